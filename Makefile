@@ -1,0 +1,67 @@
+PYTHON ?= python3
+BIN := .venv/bin
+EXAMPLES := $(wildcard configs/*.yaml)
+
+.PHONY: demo test test-spark lint sample verapdf simulation benchmark
+
+# Exit 1 and 3 are verdicts, and their reports were written.
+demo: .venv/.product
+	@scripts/system-packages report
+	@for config in $(EXAMPLES); do \
+		$(BIN)/bias-audit run $$config; code=$$?; echo; \
+		case $$code in 0|1|3) ;; *) exit $$code;; esac; \
+	done
+
+test: .venv/.dev .tools/axe.min.js
+	@scripts/system-packages report tests
+	$(BIN)/pytest -n auto
+
+test-spark: .venv/.spark
+	@scripts/system-packages spark
+	$(BIN)/pytest -m spark
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+sample: .venv/.product
+	@scripts/system-packages report pictures
+	$(BIN)/bias-audit run configs/compas.yaml --exit-zero
+	cp reports/compas/report.pdf reports/compas-sample.pdf
+	pdftoppm -png -r 90 -singlefile reports/compas-sample.pdf docs/first-page
+
+verapdf: demo .tools/bin/verapdf
+	.tools/bin/verapdf --flavour 3a --format text reports/*/report.pdf
+
+simulation: .venv/.product
+	$(BIN)/python -m benchmarks.simulation
+
+benchmark: .venv/.dev
+	@scripts/system-packages report
+	$(BIN)/python -m benchmarks.speed
+
+.venv/.product: pyproject.toml
+	@scripts/system-packages python
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade "pip>=25.1"
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.dev: .venv/.product
+	$(BIN)/python -m pip install --quiet --editable ".[postgres]" --group dev
+	@touch $@
+
+.venv/.spark: .venv/.dev
+	$(BIN)/python -m pip install --quiet --editable ".[spark]"
+	@touch $@
+
+.tools/axe.min.js:
+	@scripts/system-packages npm
+	mkdir -p .tools
+	cd .tools && tar -xzf "$$(npm pack --silent axe-core@4)" --strip-components 1 package/axe.min.js
+
+.tools/bin/verapdf .tools/bin/actionlint &:
+	@command -v micromamba >/dev/null || { echo "This needs micromamba: https://mamba.readthedocs.io"; exit 2; }
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/conda" --channel conda-forge verapdf actionlint shellcheck
+	ln -sfn conda/bin .tools/bin

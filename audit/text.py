@@ -1,0 +1,69 @@
+"""When two pieces of users' text are the same, and how to quote them in a message."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+MISSING_WORDS = ("", "na", "n/a", "nan", "null")
+TRUE_WORDS = ("1", "true", "yes", "y", "t")
+FALSE_WORDS = ("0", "false", "no", "n", "f")
+
+# Needs a point or a signed exponent, so that codes such as 01 and 1E5 stay as they are.
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,24})(\.[0-9]{1,24}(e[+-]?[0-9]{1,2})?|e[+-][0-9]{1,2})")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def trim(text: str) -> str:
+    return text.strip().strip("\ufeff\u200b").strip()
+
+
+def fold(text: str) -> str:
+    """The form in which column names and values are compared."""
+    folded = trim(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()))
+    if _DECIMAL.fullmatch(folded):
+        number = f"{Decimal(folded):f}"
+        number = number.rstrip("0").rstrip(".") if "." in number else number
+        return "0" if number == "-0" else number
+    return folded
+
+
+def skeleton(text: str) -> str:
+    """What is left of a name without its punctuation, spaces and accents."""
+    letters = unicodedata.normalize("NFKD", fold(text))
+    return "".join(
+        c for c in letters if unicodedata.category(c)[0] not in "PZC" and not unicodedata.combining(c)
+    )
+
+
+def natural_order(text: str) -> list[tuple[int, str]]:
+    """A sort key that puts 9 before 10."""
+    return [(len(part) if part.isdecimal() else 10**6, part) for part in re.findall(r"\d+|\D+", text)]
+
+
+def printable(text: str) -> str:
+    """One line with no control characters, so that a name cannot steer a terminal or a CI runner."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def quoted(text: str) -> str:
+    return f'"{printable(text if len(text) <= 80 else text[:77] + "...")}"'
+
+
+def listing(values: Iterable[str], most: int = 12) -> str:
+    every = list(values)
+    shown = ", ".join(map(quoted, every[:most]))
+    return f"{shown} and {len(every) - most:,} more" if len(every) > most else shown or "none"
+
+
+def nearest(name: str, valid: Iterable[str]) -> str | None:
+    by_fold = {fold(option): option for option in valid}
+    close = difflib.get_close_matches(fold(name), by_fold, n=1)
+    return by_fold[close[0]] if close else None
+
+
+def suggestion(name: str, valid: Iterable[str]) -> str:
+    options = list(valid)
+    close = nearest(name, options)
+    return f"Did you mean {quoted(close)}?" if close else f"Choose from {listing(options, 30)}."
