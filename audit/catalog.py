@@ -1,0 +1,208 @@
+"""The table of metrics: name, formula, direction and plain words. A new metric is one entry."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Literal, NamedTuple
+
+# Rows with no label fall in `un` and `up`, by their prediction.
+CELLS = ("tn", "fp", "fn", "tp", "un", "up")
+_LABELLED = "tn fp fn tp"
+_ALL = "tn fp fn tp un up"
+
+
+class Rate(NamedTuple):
+    """Some cells over some cells. `words` reports the counts, with the verbs of `positive_is`."""
+
+    numerator: str
+    denominator: str
+    words: str
+
+
+class Confusion(NamedTuple):
+    """What a formula sees. The cells are arrays: the observed ones, or redraws of them."""
+
+    tn: Any
+    fp: Any
+    fn: Any
+    tp: Any
+    beta: float
+    mostly_positive: Any  # as observed, also in a redraw: a moving baseline gives 80% coverage
+
+
+class Formula(NamedTuple):
+    """Any other function of the confusion matrix."""
+
+    of: Callable[[Confusion], Any]
+
+
+class Mean(NamedTuple):
+    """The mean of a variable that the tally keeps moments of."""
+
+    variable: str
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    definition: str
+    # None: `audit.stats.estimates` has a function of the metric's name.
+    method: Rate | Formula | Mean | None
+    better: Literal["higher", "lower", "outcome", "neither"]
+    needs: str = "label decision"
+    tasks: str = "binary"
+    aliases: tuple[str, ...] = ()
+    undefined: str = "no labelled rows"
+    bounds: tuple[float, float] = (0, 1)
+    signed: bool = False  # negative in ordinary use, so a ratio of it means nothing
+    when_adverse: Rate | None = None
+
+    @property
+    def is_share(self) -> bool:
+        return self.name in ("share", "representation")
+
+    @property
+    def is_percentage(self) -> bool:
+        return isinstance(self.method, Rate) or self.name in ("share", "balanced_accuracy", "accuracy_gain")
+
+    def rate(self, positive_is: str | None) -> Rate | None:
+        if self.when_adverse and positive_is == "adverse":
+            return self.when_adverse
+        return self.method if isinstance(self.method, Rate) else None
+
+
+def _f_score(c: Confusion, beta: float) -> Any:
+    return (1 + beta**2) * c.tp / ((1 + beta**2) * c.tp + beta**2 * c.fn + c.fp)
+
+
+def _mcc(c: Confusion) -> Any:
+    spread = ((c.tp + c.fp) * (c.tn + c.fn)) ** 0.5 * ((c.tp + c.fn) * (c.tn + c.fp)) ** 0.5
+    return (c.tp * c.tn - c.fp * c.fn) / spread
+
+
+def _accuracy_gain(c: Confusion) -> Any:
+    gained = c.mostly_positive * (c.tn - c.fn) + ~c.mostly_positive * (c.tp - c.fp)
+    return gained / (c.tn + c.fp + c.fn + c.tp)
+
+
+_RECALL = Rate("tp", "tp fn", "the model {selected} {count} of {total} actual positives")
+_SPECIFICITY = Rate("tn", "tn fp", "the model rightly {rejected} {count} of {total} actual negatives")
+_SELECTION = Rate("tp fp up", _ALL, "the model {selected} {count} of {total} cases")
+_NO_POSITIVES, _NO_NEGATIVES = "no actual positives", "no actual negatives"
+_ONE_CLASS = "needs both actual positives and actual negatives"
+_ANY = (-inf, inf)
+
+# fmt: off
+_TABLE = (
+    Metric("share", "Share of rows", "The group's part of the rows used.",
+           None, "neither", needs="", tasks="binary multiclass regression", undefined="no rows"),
+    Metric("representation", "Representation",
+           "The group's part of the rows whose group is known, over its part of the population. "
+           "1 means in proportion.",
+           None, "neither", needs="population", tasks="binary multiclass regression",
+           undefined="no population share is given", bounds=(0, inf)),
+    Metric("prevalence", "Prevalence", "Of the labelled rows, the part that is actually positive.",
+           Rate("tp fn", _LABELLED, "{count} of {total} labelled cases are actual positives"),
+           "outcome", needs="label", aliases=("base_rate",)),
+    Metric("selection_rate", "Selection rate", "Of all rows, the part that is predicted positive.",
+           _SELECTION, "outcome", needs="decision", undefined="no rows"),
+    Metric("favorable_rate", "Favorable rate", "Of all rows, the part that gets the favorable decision.",
+           _SELECTION, "higher", needs="decision positive_is", undefined="no rows",
+           when_adverse=Rate("tn fn un", _ALL, "the model {rejected} {count} of {total} cases")),
+    Metric("opportunity_rate", "Opportunity rate",
+           "Of those whose label merits the favorable decision, the part that gets it.",
+           _RECALL, "higher", needs="label decision positive_is",
+           undefined="nobody has the favorable label", when_adverse=_SPECIFICITY),
+    Metric("recall", "Recall", "Of the actual positives, the part predicted positive: TP/(TP+FN).",
+           _RECALL, "higher", aliases=("true_positive_rate", "tpr", "sensitivity", "hit_rate"),
+           undefined=_NO_POSITIVES),
+    Metric("false_negative_rate", "False negative rate",
+           "Of the actual positives, the part predicted negative: FN/(TP+FN), the type II error.",
+           Rate("fn", "tp fn", "the model wrongly {rejected} {count} of {total} actual positives"),
+           "lower", aliases=("fnr",), undefined=_NO_POSITIVES),
+    Metric("specificity", "Specificity", "Of the actual negatives, the part predicted negative: TN/(TN+FP).",
+           _SPECIFICITY, "higher", aliases=("true_negative_rate", "tnr", "selectivity"),
+           undefined=_NO_NEGATIVES),
+    Metric("false_positive_rate", "False positive rate",
+           "Of the actual negatives, the part predicted positive: FP/(TN+FP), the type I error.",
+           Rate("fp", "tn fp", "the model wrongly {selected} {count} of {total} actual negatives"),
+           "lower", aliases=("fpr",), undefined=_NO_NEGATIVES),
+    Metric("precision", "Precision", "Of the positive predictions, the part that is right: TP/(TP+FP).",
+           Rate("tp", "tp fp", "the model was right about {count} of {total} cases that it {selected}"),
+           "higher", aliases=("ppv",), undefined="no positive predictions"),
+    Metric("false_discovery_rate", "False discovery rate",
+           "Of the positive predictions, the part that is wrong: FP/(TP+FP).",
+           Rate("fp", "tp fp", "the model was wrong about {count} of {total} cases that it {selected}"),
+           "lower", aliases=("fdr",), undefined="no positive predictions"),
+    Metric("negative_predictive_value", "Negative predictive value",
+           "Of the negative predictions, the part that is right: TN/(TN+FN).",
+           Rate("tn", "tn fn", "the model was right about {count} of {total} cases that it {rejected}"),
+           "higher", aliases=("npv",), undefined="no negative predictions"),
+    Metric("false_omission_rate", "False omission rate",
+           "Of the negative predictions, the part that is wrong: FN/(TN+FN).",
+           Rate("fn", "tn fn", "the model was wrong about {count} of {total} cases that it {rejected}"),
+           "lower", undefined="no negative predictions"),
+    Metric("accuracy", "Accuracy", "Of the labelled rows, the part predicted rightly.",
+           Rate("tp tn", _LABELLED, "the model was right about {count} of {total} cases"),
+           "higher", tasks="binary multiclass"),
+    Metric("error_rate", "Error rate", "Of the labelled rows, the part predicted wrongly.",
+           Rate("fp fn", _LABELLED, "the model was wrong about {count} of {total} cases"),
+           "lower", tasks="binary multiclass"),
+    Metric("accuracy_gain", "Accuracy gain",
+           "Accuracy minus the accuracy of always guessing the group's commoner label.",
+           Formula(_accuracy_gain), "higher", bounds=(-1, 0.5), signed=True),
+    Metric("balanced_accuracy", "Balanced accuracy", "The mean of recall and specificity.",
+           Formula(lambda c: (c.tp / (c.tp + c.fn) + c.tn / (c.tn + c.fp)) / 2), "higher",
+           undefined=_ONE_CLASS),
+    Metric("mcc", "Matthews correlation", "The correlation of label and prediction, from −1 to 1.",
+           Formula(_mcc), "higher", undefined="label or prediction never varies", bounds=(-1, 1),
+           signed=True),
+    Metric("f1", "F1 score", "The harmonic mean of precision and recall: 2TP/(2TP+FN+FP).",
+           Formula(lambda c: _f_score(c, 1)), "higher", undefined="no actual or predicted positives"),
+    Metric("f_beta", "F-beta score",
+           "Like F1, with recall counting β times as much as precision: (1+β²)TP/((1+β²)TP+β²FN+FP).",
+           Formula(lambda c: _f_score(c, c.beta)), "higher", undefined="no actual or predicted positives"),
+    Metric("predicted_to_actual", "Predicted to actual",
+           "Positive predictions over actual positives: (TP+FP)/(TP+FN).",
+           Formula(lambda c: (c.tp + c.fp) / (c.tp + c.fn)), "neither", undefined=_NO_POSITIVES,
+           bounds=(0, inf)),
+    Metric("auc", "AUC",
+           "The chance that an actual positive ranks above an actual negative. 0.5 is a coin toss.",
+           None, "higher", needs="label score", undefined=_ONE_CLASS),
+    Metric("average_precision", "Average precision",
+           "Precision at each actual positive's score, averaged over the actual positives.",
+           None, "higher", needs="label score", undefined=_NO_POSITIVES),
+    Metric("mean_score", "Mean score", "The mean of the scores.",
+           Mean("score"), "outcome", needs="score", undefined="no rows", bounds=_ANY),
+    Metric("brier", "Brier score", "The mean squared gap between the score and the label, taken as 0 or 1.",
+           Mean("brier"), "lower", needs="label score probability"),
+    Metric("calibration_error", "Calibration error",
+           "The gap between mean score and prevalence in ten equal-width bins, averaged by their rows.",
+           None, "lower", needs="label score probability"),
+    Metric("macro_f1", "Macro F1 score", "The mean F1 score of the classes that occur in the group.",
+           None, "higher", tasks="multiclass"),
+    Metric("mae", "Mean absolute error", "The mean size of prediction minus label.",
+           Mean("absolute_error"), "lower", tasks="regression", bounds=(0, inf)),
+    Metric("rmse", "Root mean squared error", "The square root of the mean squared error.",
+           None, "lower", tasks="regression", bounds=(0, inf)),
+    Metric("r2", "R²", "The part of the label's variance within the group that the model explains.",
+           None, "higher", tasks="regression", undefined="the label never varies", bounds=(-inf, 1),
+           signed=True),
+    Metric("mean_error", "Mean error", "The mean of prediction minus label. Above 0, predictions run high.",
+           Mean("error"), "neither", tasks="regression", bounds=_ANY, signed=True),
+    Metric("mean_prediction", "Mean prediction", "The mean of the predictions.",
+           Mean("prediction"), "outcome", needs="decision", tasks="regression", undefined="no rows",
+           bounds=_ANY),
+    Metric("mean_label", "Mean label", "The mean of the labels.",
+           Mean("label"), "outcome", needs="label", tasks="regression", bounds=_ANY),
+)
+# fmt: on
+
+METRICS = {metric.name: metric for metric in _TABLE}
+ALIASES = {alias: metric.name for metric in _TABLE for alias in (metric.name, *metric.aliases)}
+
+
+def is_per_class(metric: Metric) -> bool:
+    """Whether a multiclass audit has this metric for each class against the rest."""
+    return isinstance(metric.method, Rate | Formula)

@@ -1,0 +1,161 @@
+"""Reads YAML into dicts and lists that remember their lines. Scalars stay as the text that was typed."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from audit.errors import AuditError
+from audit.text import quoted
+
+MAX_BYTES = 1_000_000
+MAX_NODES = 100_000
+# Under these keys `null` is a value that the data may hold, not the absence of a setting.
+_SPELLINGS = ("positive", "negative", "missing", "reference")
+
+KeyPath = tuple[str | int, ...]
+
+
+class Keys(dict[Any, Any]):
+    """A mapping, with the place (`config.yaml:6`) of each key."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.places: dict[Any, str] = {}
+
+    def put(self, key: Any, value: Any, place: str) -> None:
+        self[key], self.places[key] = value, place
+
+
+class Items(list[Any]):
+    """A list, with the place of each item."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.places: dict[Any, str] = {}
+
+    def add(self, value: Any, place: str) -> None:
+        self.places[len(self)] = place
+        self.append(value)
+
+
+def place_of(document: Any, path: Iterable[str | int], default: str) -> str:
+    """The place of the deepest part of `path` that was written down."""
+    for step in path:
+        if step not in getattr(document, "places", ()):
+            break
+        default, document = document.places[step], document[step]
+    return default
+
+
+def read(path: Path, problems: list[str]) -> Keys:
+    try:
+        if (size := path.stat().st_size) > MAX_BYTES:
+            raise AuditError(
+                f"{path} has {size:,} bytes, and the limit for a config is 1 MB. Is it the data?"
+            )
+        with path.open("rb") as file:
+            document = parse(file.read(MAX_BYTES), str(path), problems)
+    except OSError as error:
+        raise AuditError(f"Cannot read the config {path}: {error.strerror}. Check the path.") from None
+    if not isinstance(document, Keys):
+        raise AuditError(
+            f"{path}:1: a config holds keys such as `data:` and `attributes:`. "
+            "`bias-audit init DATA` prints one to start from."
+        )
+    return document
+
+
+def parse(source: bytes | str, name: str, problems: list[str]) -> Any:
+    try:
+        root = yaml.compose(source, Loader=yaml.SafeLoader)
+        return None if root is None else _Converter(name, problems).convert(root)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        begun = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        raise AuditError(
+            f"{name}:{line}: this is not valid YAML: {error.problem}{begun}. Indent with spaces, not tabs, "
+            "and put quotes around text that holds a colon or starts with a symbol."
+        ) from None
+    except yaml.YAMLError:
+        raise AuditError(f"{name} is not text in UTF-8. Save it with the UTF-8 encoding.") from None
+    except RecursionError:
+        raise _too_large(name) from None
+
+
+def adopt(value: Any, place: str) -> Any:
+    """A copy of a Python structure, all of it at one place."""
+    budget = iter(range(MAX_NODES))
+
+    def copy(value: Any) -> Any:
+        if next(budget, None) is None:
+            raise _too_large(place)
+        if isinstance(value, Mapping):
+            keys = Keys()
+            for key, inner in value.items():
+                keys.put(key, copy(inner), place)
+            return keys
+        if isinstance(value, list | tuple):
+            items = Items()
+            for inner in value:
+                items.add(copy(inner), place)
+            return items
+        return value
+
+    try:
+        return copy(value)
+    except RecursionError:
+        raise _too_large(place) from None
+
+
+def _too_large(name: str) -> AuditError:
+    return AuditError(
+        f"{name} is nested without end, or has more than {MAX_NODES:,} nodes once its aliases are expanded. "
+        "Write it with fewer aliases."
+    )
+
+
+class _Converter:
+    def __init__(self, name: str, problems: list[str]) -> None:
+        self.name, self.problems, self.nodes = name, problems, 0
+
+    def place(self, node: yaml.Node) -> str:
+        return f"{self.name}:{node.start_mark.line + 1}"
+
+    def convert(self, node: yaml.Node, keep_null: bool = False) -> Any:
+        self.nodes += 1
+        if self.nodes > MAX_NODES:
+            raise _too_large(self.name)
+        if isinstance(node, yaml.MappingNode):
+            return self.mapping(node)
+        if isinstance(node, yaml.SequenceNode):
+            items = Items()
+            for item in node.value:
+                items.add(self.convert(item, keep_null=True), self.place(item))
+            return items
+        return None if node.tag.endswith(":null") and not (keep_null and node.value) else node.value
+
+    def mapping(self, node: yaml.MappingNode) -> Keys:
+        keys, merged = Keys(), []
+        for key_node, value_node in node.value:
+            key, place = self.convert(key_node, keep_null=True), self.place(key_node)
+            value = self.convert(value_node, keep_null=key in _SPELLINGS)
+            if key_node.tag.endswith(":merge"):
+                merged += [(other, place) for other in (value if isinstance(value, list) else [value])]
+            elif not isinstance(key, str):
+                self.problems.append(f"{place}: a key must be plain text. Put it in quotes.")
+            elif key in keys:
+                self.problems.append(
+                    f"{place}: the key {quoted(key)} is repeated (first at {keys.places[key]}). Keep one."
+                )
+            else:
+                keys.put(key, value, place)
+        for other, place in merged:
+            if not isinstance(other, Keys):
+                self.problems.append(f"{place}: << takes the alias of a mapping.")
+                continue
+            for key in other:
+                if key not in keys:
+                    keys.put(key, other[key], other.places[key])
+        return keys

@@ -1,0 +1,192 @@
+"""Loads a config, and reports all of its problems together, each with its line."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from audit.config import checks, document
+from audit.config.document import KeyPath, Keys
+from audit.config.layers import Layers, Override
+from audit.config.schema import Config
+from audit.errors import AuditError
+from audit.text import nearest, printable, quoted, suggestion
+
+ConfigSource = str | PathLike[str] | Mapping[str, Any]
+
+_EXPECTED = {
+    "float": "a number",
+    "finite": "a number",
+    "int": "a whole number",
+    "bool": "true or false",
+    "string": "one piece of text",
+    "tuple": "a list, such as [a, b]",
+    "dict": "a mapping, such as {key: value}",
+    "model": "a mapping, such as {key: value}",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A config, and what is known about where it came from."""
+
+    config: Config
+    folder: Path = Path()
+    overrides: tuple[Override, ...] = ()
+    origin: str = "config"
+    written: Keys = field(default_factory=Keys)
+
+    def place(self, *path: str | int) -> str:
+        return document.place_of(self.written, path, self.origin)
+
+
+class ConfigError(AuditError):
+    """Carries what could be made of the config, so that its columns can be checked in the same go."""
+
+    def __init__(self, problems: list[str], salvaged: Settings | None = None) -> None:
+        def line(problem: str) -> int:
+            found = re.search(r":(\d+): ", problem)
+            return int(found[1]) if found else 0
+
+        self.problems, self.salvaged = sorted(dict.fromkeys(problems), key=line), salvaged
+        super().__init__("\n".join(self.problems))
+
+
+def load_config(
+    source: ConfigSource, assignments: Sequence[str] = (), data: str | PathLike[str] | None = None
+) -> Settings:
+    """`assignments` are `--set` values, and `data` is a path that stands in for the config's."""
+    if isinstance(source, Mapping):
+        layers, origin = Layers(Path()), "config"
+        written = layers.resolve(document.adopt(source, origin), Path())
+    else:
+        path = Path(source)
+        layers, origin = Layers(path.parent), str(path)
+        written = layers.resolve(document.read(path, layers.problems), path.parent, (path.resolve(),))
+        if written.get("name") is None:
+            written.put("name", re.sub(r"[^\w.]+", "-", path.stem)[:100].strip("-.") or "audit", origin)
+    for assignment in assignments:
+        layers.set(written, assignment)
+    if data is not None:
+        _replace_data(
+            written, layers.rebased(str(Path(data)) if "://" not in str(data) else str(data), Path())
+        )
+
+    config, problems = _validate(written, origin)
+    problems += layers.problems
+    if config is None:
+        raise ConfigError(problems)
+    settings = Settings(config, layers.folder, tuple(layers.overrides), origin, written)
+    problems += [f"{settings.place(*path)}: {message}" for path, message in checks.problems(config)]
+    if problems:
+        raise ConfigError(problems, settings)
+    return settings
+
+
+def _replace_data(written: Keys, path: str) -> None:
+    if not isinstance(written.get("data"), Keys):
+        written.put("data", Keys(), "--data")
+    for key in ("url_env", "table"):
+        written["data"].pop(key, None)
+    written["data"].put("path", path, "--data")
+
+
+def _validate(written: Keys, origin: str) -> tuple[Config | None, list[str]]:
+    """Validates, and takes what is faulty out of `written`, so that the rest can still be checked."""
+    problems: list[str] = []
+    _drop_unset(written)
+    for attempt in range(3):
+        try:
+            return Config.model_validate(written), problems
+        except ValidationError as invalid:
+            errors = invalid.errors()
+        if not attempt:
+            problems += _describe(errors, written, origin)
+        if not _salvage(errors, written):
+            break
+    return None, problems
+
+
+def _drop_unset(written: Keys) -> None:
+    """A key with no value takes its default."""
+    for section in (written, *(value for key, value in written.items() if key != "attributes")):
+        if isinstance(section, Keys):
+            for key in [key for key, value in section.items() if value is None]:
+                del section[key], section.places[key]
+
+
+def _describe(errors: list[ErrorDetails], written: Keys, origin: str) -> Iterator[str]:
+    unions = set()
+    for error in errors:
+        path, kind = error["loc"], error["type"]
+        place = document.place_of(written, path, origin)
+        if path[0] == "beta" or path[:2] == ("score", "threshold"):
+            # Each side of a union reports an error of its own.
+            key, word = ("beta", "observed") if path[0] == "beta" else ("score.threshold", "median")
+            if key not in unions:
+                unions.add(key)
+                yield f"{place}: {key} must be a {'positive ' * (key == 'beta')}number or `{word}`."
+            continue
+        name = printable(".".join(step for step in path if isinstance(step, str)))
+        typed = f", not {quoted(error['input'])}" if isinstance(error["input"], str) else ""
+        if kind == "extra_forbidden":
+            yield (
+                f"{place}: unknown key {quoted(str(path[-1]))}. "
+                f"{suggestion(str(path[-1]), _keys_at(path[:-1]))}"
+            )
+        elif kind == "missing":
+            yield f"{place}: {name} is required. Add it."
+        elif kind == "value_error":
+            yield f"{place}: {name}: {error['ctx']['error']}"
+        elif kind == "string_too_short":
+            yield f"{place}: {name} is empty. Give it a value."
+        elif expected := _EXPECTED.get(kind.split("_")[0]):
+            cure = " Write 80% as 0.8, with a decimal point." if re.search(r"\d%|\d,\d", typed) else ""
+            yield f"{place}: {name} must be {expected}{typed}.{cure}"
+        else:
+            yield f"{place}: {name} {error['msg'].removeprefix('Input ')}{typed}."
+
+
+def _salvage(errors: list[ErrorDetails], written: Keys) -> bool:
+    """Reads a misspelt key as its nearest and drops faulty rules. False if that will not do."""
+    misspelt = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
+    for path in misspelt:
+        parent: Any = written
+        for step in path[:-1]:
+            parent = parent[step]
+        value, meant = parent.pop(path[-1]), nearest(str(path[-1]), _keys_at(path[:-1]))
+        if meant and meant not in parent:
+            parent.put(meant, value, parent.places[path[-1]])
+    if misspelt:
+        return True
+    if any(error["loc"][0] not in ("rules", "waivers") or len(error["loc"]) < 2 for error in errors):
+        return False
+    faulty = {error["loc"][:2] for error in errors}
+    for key in {path[0] for path in faulty}:
+        kept = document.Items()
+        for index, item in enumerate(written[key]):
+            if (key, index) not in faulty:
+                kept.add(item, written[key].places[index])
+        written[key] = kept
+    written.pop("waivers", None)  # they may name a rule that was just dropped
+    return True
+
+
+def _keys_at(path: KeyPath) -> list[str]:
+    def section_in(annotation: Any) -> Any:
+        if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+            return annotation
+        return next(filter(None, map(section_in, get_args(annotation))), None)
+
+    section, named = Config, False
+    for step in path:
+        if named or step not in section.model_fields:
+            named = False
+            continue
+        section, named = section_in(section.model_fields[step].annotation), step in ("attributes", "notices")
+    return [info.alias or name for name, info in section.model_fields.items()]

@@ -1,0 +1,20 @@
+# The four-fifths rule: each group gets the favorable decision at least 80% as often as the group
+# that gets it most often. Needs a prediction and `positive_is`.
+rules:
+  - metric: favorable_rate
+    min_ratio: 0.8
+    against: best
+    adverse_impact: true  # Z, Fisher's exact p and the shortfall, beside each ratio
+    rationale: A rate below four fifths of the highest group's is generally taken as evidence of adverse impact.
+
+report:
+  notices:
+    four_fifths:
+      title: The four-fifths rule
+      text: >-
+        A selection rate below four fifths of the highest group's is generally taken as evidence of
+        adverse impact. Exactly 80% is not. A smaller gap can matter where it is statistically
+        significant, and a larger one may not where numbers are small. This is a rule of thumb from US
+        employment and no general test of a model. The EEOC has begun to rescind these guidelines
+        (RIN 3046-AB43); no final rule was found.
+      citation: 29 CFR 1607.4(D), as quoted in secondary sources; checked in December 2026
