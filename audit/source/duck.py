@@ -1,0 +1,87 @@
+"""DuckDB, the engine for files and local frames."""
+
+import glob
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from audit.errors import AuditError
+from audit.source.dialect import DUCKDB
+from audit.source.table import Batch, Column, Engine, Kind
+from audit.text import printable
+
+_KINDS: dict[str, Kind] = {
+    "VARCHAR": "text",
+    "DOUBLE": "float",
+    "FLOAT": "single",
+    "DATE": "day",
+    "TIMESTAMP WITH TIME ZONE": "instant",
+    "TIMESTAMPTZ_NS": "instant",
+}
+
+
+class UntidyCsv(AuditError):
+    """The strict read failed. A tidy copy may do, or will show which line is at fault."""
+
+
+@dataclass(frozen=True)
+class Duck:
+    connection: duckdb.DuckDBPyConnection
+    scratch: Path
+
+    @classmethod
+    def connect(cls, scratch: Path) -> "Duck":
+        connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "enable_external_file_cache": False,
+                # Beyond this it spills to disk, so that a large join cannot exhaust the machine.
+                "memory_limit": f"{max(384, 128 * (os.cpu_count() or 1))}MB",
+                "temp_directory": str(scratch / "spill"),
+            }
+        )
+        connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        return cls(connection, scratch)
+
+    @property
+    def engine(self) -> Engine:
+        return Engine(DUCKDB, self._batches)
+
+    def columns(self, sql: str) -> tuple[Column, ...]:
+        described = self.engine.rows(f"DESCRIBE SELECT * FROM {sql}")
+        return tuple(Column(name, DUCKDB.identifier(name), _kind(type_)) for name, type_, *_ in described)
+
+    def _batches(self, sql: str) -> Iterator[Batch]:
+        try:
+            cursor = self.connection.execute(sql)
+            while batch := cursor.fetchmany(20_000):
+                yield batch
+        except (duckdb.Error, RuntimeError) as error:
+            if "Query interrupted" in str(error):
+                self.connection.interrupt()
+                raise KeyboardInterrupt from None
+            if isinstance(error, duckdb.ParserException | duckdb.InternalException | RuntimeError):
+                raise
+            cause = printable(str(error).split("\n")[0])
+            kind = UntidyCsv if "CSV" in str(error) else AuditError
+            raise kind(
+                f"Cannot read the data: {cause} Check that the file is whole and is what its name says."
+            ) from None
+
+
+def path_literal(path: Path) -> str:
+    """DuckDB takes every path for a pattern."""
+    return DUCKDB.literal(glob.escape(str(path.absolute())))
+
+
+def _kind(type_: str) -> Kind:
+    if type_ in _KINDS:
+        return _KINDS[type_]
+    if type_.endswith(("INT", "INTEGER")):
+        return "number"
+    return "day" if type_.startswith("TIMESTAMP") and "[" not in type_ else "other"

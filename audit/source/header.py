@@ -1,0 +1,88 @@
+"""Finds a table's header below any titles, and holds each row to the header's width."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from audit.errors import AuditError
+from audit.source.table import HEADER_CURE
+from audit.text import fold, trim
+
+SEARCH_LINES = 200
+
+
+class Header(NamedTuple):
+    line: int  # lines above it
+    end: int  # lines above the first row
+    names: list[str]
+    separator: str = ","
+
+    def holds(self, wanted: Iterable[str]) -> int:
+        return len(set(map(fold, wanted)) & set(map(fold, self.names)))
+
+    @property
+    def filled(self) -> int:
+        return sum(1 for name in self.names if trim(name))
+
+
+def find_header(candidates: Sequence[Header], wanted: Sequence[str], source: str) -> Header:
+    """The first line that holds the most wanted columns or, with none, the first as wide as the table."""
+    candidates = [candidate for candidate in candidates if candidate.filled]
+    if not candidates:
+        raise AuditError(f"{source} is empty: it has no header and no rows. Check the export that made it.")
+    widths = Counter((candidate.separator, len(candidate.names)) for candidate in candidates)
+    separator, width = max(widths, key=lambda shape: (shape[1] > 1, widths[shape], shape[1]))
+    fullest = max(c.filled for c in candidates if (c.separator, len(c.names)) == (separator, width))
+    # One name is weak evidence: a title may hold it too.
+    best = max(
+        candidates, key=lambda c: (c.holds(wanted), c.filled > 1 or fullest == 1, -c.line, len(c.names))
+    )
+    if best.holds(wanted) > (len(wanted) > 1):
+        return best
+    likely = next(
+        c for c in candidates if c.separator == separator and c.filled > max(fullest * 0.7, fullest > 1)
+    )
+    numbers = sum(1 for name in likely.names if re.fullmatch(r"[-+]?[\d.,]+", trim(name)))
+    if not wanted and numbers > 0.3 * likely.filled:
+        raise AuditError(
+            f"{source} seems to have no header: line {likely.line + 1} holds {numbers} numbers among its "
+            f"{len(likely.names)} cells. {HEADER_CURE}"
+        )
+    return likely
+
+
+def named_header(candidates: Sequence[Header], names: Sequence[str], source: str) -> Header:
+    """For a file with no header of its own: `names`, above the first line that is not empty."""
+    filled = [candidate for candidate in candidates if candidate.filled]
+    if not filled:
+        raise AuditError(f"{source} has no rows. Check data.skip_lines, and the export that made it.")
+    first = [candidate for candidate in filled if candidate.line == filled[0].line]
+    for candidate in first:
+        if len(candidate.names) >= len(names) and not any(map(trim, candidate.names[len(names) :])):
+            return Header(candidate.line, candidate.line, list(names), candidate.separator)
+    raise AuditError(
+        f"{source}, line {first[0].line + 1}: data.header_names lists {len(names)} columns, and the line has "
+        f"{max(len(c.names) for c in first)}. "
+        "List every column, and pass over any title with data.skip_lines."
+    )
+
+
+def even_rows(rows: Iterable[tuple[int, list[str]]], header: Header, source: str) -> Iterator[list[str]]:
+    """Rows of exactly the header's width. Only empty cells are added or dropped."""
+    width = len(header.names)
+    named = max(index for index, name in enumerate(header.names, 1) if trim(name))
+    for line, cells in rows:
+        if len(cells) == width:
+            yield cells
+        elif len(cells) >= named and not any(map(trim, cells[width:])):
+            yield (cells + [""] * width)[:width]
+        elif any(map(trim, cells)):
+            cure = (
+                "Put quotes around a value that holds the separator."
+                if len(cells) > width
+                else "The file may be cut off. If this line is a remark or a total, remove it."
+            )
+            raise AuditError(
+                f"{source}, line {line}: the header has {named} cells and this row has {len(cells)}. {cure}"
+            )

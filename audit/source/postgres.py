@@ -1,0 +1,128 @@
+"""PostgreSQL. Queries run on the server, read-only and in one snapshot. The URL is never repeated."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from audit.errors import AuditError
+from audit.source.dialect import POSTGRES
+from audit.source.table import Batch, Column, Engine, Kind, Part
+from audit.text import fold, nearest, printable, quoted
+
+if TYPE_CHECKING:
+    import psycopg
+
+_KINDS: dict[str, Kind] = {
+    "int2": "number",
+    "int4": "number",
+    "int8": "number",
+    "float8": "float",
+    "float4": "single",
+    "numeric": "single",  # by way of its text, like a 32-bit float: it too may be NaN
+    "date": "day",
+    "timestamp": "day",
+    "timestamptz": "instant",
+}
+# libpq's messages hold parts of the URL, so only the cause is passed on.
+_CAUSES = {
+    "password": "the password was refused, or none was given",
+    "pg_hba.conf": "the server does not admit this user from this machine",
+    'database "': "there is no such database, or no right to it",
+    'role "': "there is no such user",
+    "timeout": "the server did not answer in time",
+    "refused": "the connection was refused, so the server is down or on another port",
+    "host": "the host name was not found",
+    "ssl": "SSL could not be agreed",
+}
+_SETTINGS = """
+    SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL extra_float_digits = 1;
+    SET LOCAL standard_conforming_strings = on; SET LOCAL lock_timeout = '30s'
+"""
+_TABLES = """
+    SELECT n.nspname, c.relname, pg_table_is_visible(c.oid)
+    FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'v', 'm', 'f', 'p') AND n.nspname NOT IN ('pg_catalog', 'information_schema')
+"""
+
+
+class Postgres:
+    def __init__(self, connection: "psycopg.Connection[Any]") -> None:
+        self.connection = connection
+        self.engine = Engine(POSTGRES, self._batches)
+
+    def open_table(self, typed: str) -> Part:
+        by_name: dict[str, list[str]] = {}
+        for schema, table, visible in self.engine.rows(_TABLES):
+            sql = f"{POSTGRES.identifier(schema)}.{POSTGRES.identifier(table)}"
+            for name in [f"{schema}.{table}", table][: 1 + visible]:
+                by_name.setdefault(name, []).append(sql)
+        plain = typed if typed in by_name else typed.replace('"', "")
+        found = by_name.get(plain) or [
+            s for name in by_name if fold(name) == fold(plain) for s in by_name[name]
+        ]
+        if len(found) != 1:
+            close = nearest(typed, by_name)
+            cure = f"Did you mean {quoted(close)}?" if close else "Name it as schema.table."
+            raise AuditError(
+                f"The database has {'more than one' if found else 'no'} table or view {quoted(typed)}. {cure}"
+            )
+        described = self.engine.rows(
+            "SELECT attname, typname FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid "
+            f"WHERE attrelid = {POSTGRES.literal(found[0])}::regclass AND attnum > 0 ORDER BY attnum"
+        )
+        columns = (
+            Column(name, POSTGRES.identifier(name), _KINDS.get(type_, "other")) for name, type_ in described
+        )
+        return Part(f"the table {printable(typed)}", found[0], tuple(columns))
+
+    def _batches(self, sql: str) -> Iterator[Batch]:
+        import psycopg
+
+        try:
+            # A server-side cursor would forbid a parallel plan, and the result is small.
+            cursor = self.connection.execute(sql.encode())
+            while batch := cursor.fetchmany(20_000):
+                yield batch
+        except psycopg.Error as error:
+            cause = printable(error.diag.message_primary or "the connection was lost")
+            raise AuditError(
+                f"PostgreSQL stopped the query: {cause}. Check the table and the right to read it."
+            ) from None
+
+
+@contextmanager
+def connect(variable: str) -> Iterator[Postgres]:
+    try:
+        import psycopg
+    except ImportError:
+        raise AuditError(
+            'PostgreSQL needs an extra. In the bias-audit folder: pip install ".[postgres]"'
+        ) from None
+    if not (url := os.environ.get(variable)):
+        raise AuditError(
+            f"The environment variable {variable} is not set. Set it to postgresql://user:password@host/db."
+        )
+    connection, cause = None, "the URL is not valid. Percent-encode any symbols in the password"
+    try:
+        defaults = {"connect_timeout": "10", "application_name": "bias-audit", "client_encoding": "utf8"}
+        options: dict[str, Any] = defaults | psycopg.conninfo.conninfo_to_dict(url)
+        connection = psycopg.connect(**options)
+    except psycopg.OperationalError as error:
+        cause = next(
+            (words for sign, words in _CAUSES.items() if sign in str(error).lower()),
+            "the server is not there",
+        )
+    except (psycopg.Error, ValueError):
+        pass
+    if connection is None:  # raised out here, so that the original is not kept as its context
+        raise AuditError(
+            f"Cannot connect to PostgreSQL: {cause}. Check the server, and the URL in {variable}."
+        )
+    try:
+        connection.read_only = True
+        connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        connection.execute(_SETTINGS)
+        yield Postgres(connection)
+    finally:
+        connection.close()

@@ -1,0 +1,146 @@
+"""A table as an engine sees it, and how its columns are matched with those that the config names."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from audit.errors import AuditError
+from audit.source.dialect import Dialect
+from audit.text import MISSING_WORDS, fold, quoted, suggestion
+
+# `single` is a 32-bit float, `instant` a timestamp with a zone, and `day` a date or one without.
+Kind = Literal["text", "number", "float", "single", "instant", "day", "other"]
+Batch = Sequence[Sequence[Any]]
+HEADER_CURE = (
+    "If the file has no header, list its columns in data.header_names, "
+    "and pass over any lines above the rows with data.skip_lines."
+)
+
+
+class Engine(NamedTuple):
+    dialect: Dialect
+    batches: Callable[[str], Iterator[Batch]]
+
+    def rows(self, sql: str) -> list[Sequence[Any]]:
+        return [row for batch in self.batches(sql) for row in batch]
+
+
+class Column(NamedTuple):
+    name: str
+    sql: str
+    kind: Kind = "text"
+
+    def text(self, dialect: Dialect) -> str:
+        if self.kind in ("float", "single"):
+            return f"NULLIF(NULLIF({dialect.text(self.sql)}, 'nan'), 'NaN')"
+        return self.sql if self.kind == "text" else dialect.text(self.sql)
+
+
+class Need(NamedTuple):
+    """A column that the config names, and the place where it does."""
+
+    name: str
+    place: str
+
+
+class ColumnError(AuditError):
+    """The config names columns that the data lacks."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file, frame or database table."""
+
+    name: str
+    sql: str
+    columns: tuple[Column, ...]
+    separator: str = ","
+    has_header: bool = False
+    empty: str | None = None  # SQL for "all cells are empty", where `columns` does not list them all
+
+    def find(self, name: str) -> Column | None:
+        found = [column for column in self.columns if fold(column.name) == fold(name)]
+        if len(found) > 1:
+            raise AuditError(
+                f"{self.name} has {len(found)} columns named {quoted(name)}. Rename all but one."
+            )
+        return found[0] if found else None
+
+
+@dataclass(frozen=True)
+class Relation:
+    """SQL with one column per need, and `no_row`, which marks empty rows and repeated headers."""
+
+    dialect: Dialect
+    sql: str
+    columns: dict[str, Column]
+    separators: frozenset[str]
+
+    @property
+    def decimal_commas(self) -> bool:
+        return bool(self.separators - {","})
+
+    def column(self, name: str) -> Column:
+        return self.columns[fold(name)]
+
+    def text(self, name: str) -> str:
+        return self.column(name).text(self.dialect)
+
+    def number(self, name: str) -> str:
+        """The column as a double. NULL, NaN or infinite where it holds anything else."""
+        column = self.column(name)
+        if column.kind in ("number", "float"):
+            return self.dialect.double(column.sql)
+        # A 32-bit 0.7 goes by way of its text: widened directly, it is under 0.7.
+        text = self.text(name)
+        return self.dialect.try_double(f"REPLACE({text}, ',', '.')" if self.decimal_commas else text)
+
+    def is_missing(self, name: str, also: Sequence[str] = ()) -> str:
+        words = self.dialect.literals(sorted({*MISSING_WORDS, *map(fold, also)}))
+        return f"COALESCE({self.dialect.fold(self.text(name))}, '') IN {words}"
+
+
+def missing_columns(needs: Sequence[Need], source: str, names: Sequence[str], cure: str = "") -> ColumnError:
+    known = [name for name in names if fold(name)]
+    lines = [
+        f"{need.place}: {source} has no column {quoted(need.name)}. {suggestion(need.name, known)}"
+        for need in needs
+    ]
+    return ColumnError("\n".join(filter(None, [*lines, cure])))
+
+
+def relation(dialect: Dialect, parts: Sequence[Part], needs: Sequence[Need], prefix: str = "c") -> Relation:
+    """The parts one below the other, matched by column name."""
+    found = [_match(part, needs) for part in parts]
+    kinds = [{columns[index].kind for columns in found} for index in range(len(needs))]
+    selects = []
+    for part, columns in zip(parts, found, strict=True):
+        chosen = [
+            f"{column.sql if len(kinds[index]) == 1 else column.text(dialect)} AS {prefix}{index}"
+            for index, column in enumerate(columns)
+        ]
+        chosen.append(f"{_no_row(dialect, part, columns)} AS no_row")
+        selects.append(f"SELECT {', '.join(chosen)} FROM {part.sql}")
+    merged = {
+        fold(need.name): Column(need.name, f"{prefix}{index}", min(kind) if len(kind) == 1 else "text")
+        for index, (need, kind) in enumerate(zip(needs, kinds, strict=True))
+    }
+    return Relation(dialect, " UNION ALL ".join(selects), merged, frozenset(part.separator for part in parts))
+
+
+def _match(part: Part, needs: Sequence[Need]) -> list[Column]:
+    found = {need: part.find(need.name) for need in needs}
+    if absent := [need for need, column in found.items() if not column]:
+        cure = HEADER_CURE if part.has_header and len(absent) == len(needs) else ""
+        raise missing_columns(absent, part.name, [column.name for column in part.columns], cure)
+    return [column for column in found.values() if column]
+
+
+def _no_row(dialect: Dialect, part: Part, used: Sequence[Column]) -> str:
+    blanks = (f"COALESCE({dialect.trim(column.text(dialect))}, '') = ''" for column in part.columns)
+    empty = part.empty or " AND ".join(blanks)
+    if not part.has_header or len(used) < 2:
+        return f"({empty})"
+    # Files that were glued together repeat their header.
+    names = (f"{dialect.trim(column.sql)} = {dialect.trim(dialect.literal(column.name))}" for column in used)
+    return f"({empty} OR COALESCE({' AND '.join(names)}, FALSE))"
