@@ -1,0 +1,164 @@
+"""Dates as people write them. The query cuts each down to its day, and the few days are parsed here."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from audit.config.schema import Date
+from audit.errors import AuditError
+from audit.source.table import Relation
+from audit.text import MISSING_WORDS, fold, quoted
+
+WINDOWS = ("last-day", "last-week", "last-month", "last-quarter", "last-year")
+
+_TIME = r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?"
+_WITH_ZONE = (
+    r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?(Z| UTC|[+-][0-9]{2}(:?[0-9]{2})?)$"
+)
+_WITH_TIME = rf"^(.*[^ ,]),?( +|T){_TIME}( ?[AaPp][Mm])?$"
+# Separators have become spaces by the time that these are tried.
+_CLEAR = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %m", "%b %Y", "%B %Y")
+_DOUBTFUL = (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"), ("%y %m %d",))
+_WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]* "
+
+
+@dataclass(frozen=True)
+class Window:
+    since: date | None = None  # inclusive
+    until: date | None = None  # exclusive
+
+    def __bool__(self) -> bool:
+        return bool(self.since or self.until)
+
+    def holds(self, day: date) -> bool:
+        return (self.since or date.min) <= day and (self.until is None or day < self.until)
+
+    @classmethod
+    def of(
+        cls, since: date | str | None, until: date | str | None, named: str | None, today: date
+    ) -> "Window":
+        if named is None:
+            window = cls(_day(since, "since"), _day(until, "until"))
+            if window.since and window.until and window.since >= window.until:
+                raise AuditError(f"since ({since}) must come before until ({until}), which is not included.")
+            return window
+        if named not in WINDOWS or since or until:
+            raise AuditError(f"window is one of {', '.join(WINDOWS)}, and goes without since and until.")
+        unit = named.removeprefix("last-")
+        end = period_start(today, unit)
+        return cls(period_start(end - timedelta(days=1), unit), end)
+
+
+def _day(value: date | str | None, name: str) -> date | None:
+    try:
+        return (
+            date.fromisoformat(value)
+            if isinstance(value, str)
+            else value and date(value.year, value.month, value.day)
+        )
+    except ValueError:
+        raise AuditError(f"{name} must be a date written as 2026-01-31, not {quoted(str(value))}.") from None
+
+
+def period_start(day: date, unit: str) -> date:
+    months = {"month": 1, "quarter": 3, "year": 12}.get(unit)
+    if months:
+        return date(day.year, (day.month - 1) // months * months + 1, 1)
+    return day - timedelta(days=day.weekday() if unit == "week" else 0)
+
+
+def period_name(day: date, unit: str) -> str:
+    """Names sort in time order. Weeks are ISO weeks."""
+    if unit == "week":
+        return "{:04}-W{:02}".format(*day.isocalendar())
+    if unit == "quarter":
+        return f"{day.year:04}-Q{(day.month + 2) // 3}"
+    return day.isoformat()[: {"day": 10, "month": 7, "year": 4}[unit]]
+
+
+def day_key(relation: Relation, options: Date) -> str:
+    """SQL for a text that is the same all day long. A time with no zone is in the configured zone."""
+    dialect, column = relation.dialect, relation.column(options.column)
+    if column.kind == "instant":
+        key = dialect.local_day(column.sql, options.timezone)
+    elif column.kind == "day":
+        key = dialect.text(f"CAST({column.sql} AS DATE)")
+    else:
+        text = dialect.trim(relation.text(options.column))
+        local = dialect.local_day(dialect.instant(text), options.timezone)
+        key = (
+            f"CASE WHEN LENGTH({text}) <= 10 THEN {text} "
+            f"WHEN {dialect.matches(text, _WITH_ZONE)} THEN COALESCE({local}, {text}) "
+            f"ELSE {dialect.keep_group(text, _WITH_TIME)} END"
+        )
+    return f"COALESCE({key}, '')"
+
+
+def parse_days(keys: Iterable[str], options: Date) -> dict[str, date | None]:
+    """The day of each key, or None for a missing one. Day and month are never guessed."""
+    days: dict[str, date | None] = {}
+    doubtful = []
+    for key in sorted(keys):
+        if fold(key) in MISSING_WORDS:
+            days[key] = None
+        elif (
+            day := _formatted(key, options)
+            or _iso(key, options)
+            or (not options.format and _spaced(key, _CLEAR))
+        ):
+            days[key] = day
+        elif not options.format and any(_spaced(key, formats) for formats in _DOUBTFUL):
+            doubtful.append(key)
+        else:
+            cure = (
+                f"It does not fit the format {options.format}."
+                if options.format
+                else "Give data.date a `format`, such as '%d/%m/%Y'."
+            )
+            raise AuditError(
+                f"The column {quoted(options.column)} holds {quoted(key)}, which is not a date. {cure}"
+            )
+    readings = [{key: _spaced(key, formats) for key in doubtful} for formats in _DOUBTFUL]
+    whole = [reading for reading in readings if all(reading.values())]
+    differing = [key for key in doubtful if not whole or len({reading[key] for reading in whole}) > 1]
+    if differing:
+        raise AuditError(
+            f"The column {quoted(options.column)} holds dates such as {quoted(differing[0])}, and does "
+            "not show "
+            "whether day or month comes first. Give data.date a `format`: '%d/%m/%Y' or '%m/%d/%Y'."
+        )
+    return days | whole[0]
+
+
+def _formatted(key: str, options: Date) -> date | None:
+    if not options.format:
+        return None
+    without_time = re.sub(r",?( +|T)%[HIX].*$", "", options.format)
+    return _strptime(key, (options.format, without_time), options.timezone)
+
+
+def _iso(key: str, options: Date) -> date | None:
+    try:
+        return _local(datetime.fromisoformat(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", key)), options.timezone)
+    except ValueError:
+        return None
+
+
+def _spaced(key: str, formats: Iterable[str]) -> date | None:
+    words = re.sub(r"[-/.,\s]+", " ", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", key.lower())).strip()
+    return _strptime(re.sub(_WEEKDAY, "", words).replace("sept ", "sep "), formats, "UTC")
+
+
+def _strptime(text: str, formats: Iterable[str], timezone: str) -> date | None:
+    for format_ in formats:
+        try:
+            return _local(datetime.strptime(text, format_), timezone)
+        except (ValueError, re.error):
+            continue
+    return None
+
+
+def _local(moment: datetime, timezone: str) -> date:
+    return (moment.astimezone(ZoneInfo(timezone)) if moment.tzinfo else moment).date()
