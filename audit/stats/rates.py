@@ -1,0 +1,136 @@
+"""Rates: Wilson and the exact binomial for one, Miettinen-Nurminen for two."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc, ndtri
+
+from audit.config.schema import Measure
+from audit.stats.estimate import contrast, critical
+from audit.tally.cells import Array
+from audit.tally.sums import Counts
+
+_BISECTIONS = 42
+_LOG_RANGE = 40.0
+
+
+def effective_size(hits: Counts, misses: Counts) -> Array:
+    """The smaller of Kish's size and the linearized one. With no weights it is the head count."""
+    if all(
+        np.array_equal(side.rows, sums) for side in (hits, misses) for sums in (side.weight, side.squared)
+    ):
+        return hits.rows + misses.rows
+    total = hits.weight + misses.weight
+    rate = hits.weight / total
+    kish = total**2 / (hits.squared + misses.squared)
+    linearized = rate * (1 - rate) * total**2 / (hits.squared * (1 - rate) ** 2 + misses.squared * rate**2)
+    return np.fmin(kish, linearized)
+
+
+def wilson(rate: Array, size: Array, z: Array | float) -> Array:
+    """The Wilson bound at a signed normal score."""
+    spread = z * np.sqrt(rate * (1 - rate) / size + z**2 / (4 * size**2))
+    bound = (rate + z**2 / (2 * size) + spread) / (1 + z**2 / size)
+    return np.where(
+        np.less(z, 0), np.clip(bound, 0, rate) * (rate > 0), np.where(rate == 1, 1, np.clip(bound, rate, 1))
+    )
+
+
+@dataclass(frozen=True)
+class Rates:
+    rate: Array
+    size: Array
+
+    @classmethod
+    def of(cls, hits: Counts, misses: Counts) -> "Rates":
+        return cls(hits.weight / (hits.weight + misses.weight), effective_size(hits, misses))
+
+    @property
+    def value(self) -> Array:
+        return self.rate
+
+    @property
+    def precision(self) -> Array:
+        return self.size
+
+    def interval(self, confidence: float) -> tuple[Array, Array]:
+        z = critical(confidence)
+        return wilson(self.rate, self.size, -z), wilson(self.rate, self.size, z)
+
+    def z(self, limit: float | Array, side: int, cautious: bool) -> Array:
+        rate, limit = (self.rate, limit) if side > 0 else (1 - self.rate, 1 - limit)
+        limit = np.clip(limit, 0, 1)
+        if not cautious:
+            return (rate - limit) / np.sqrt(limit * (1 - limit) / self.size)
+        # The score test would call up to 15% of rates that are on the limit a breach.
+        hits = rate * self.size
+        return -ndtri(np.where(hits == 0, 1, betainc(hits, self.size - hits + 1, limit)))
+
+    def versus(self, own: Array, other: "Rates", theirs: Array, measure: Measure) -> "TwoRates":
+        return TwoRates(self.rate[own], self.size[own], other.rate[theirs], other.size[theirs], measure)
+
+
+@dataclass(frozen=True)
+class TwoRates:
+    p1: Array
+    n1: Array
+    p2: Array
+    n2: Array
+    measure: Measure
+
+    @property
+    def value(self) -> Array:
+        return contrast(self.p1, self.p2, self.measure)
+
+    def interval(self, confidence: float) -> tuple[Array, Array]:
+        """Both ends at once, by bisection on the score, which falls as the hypothesis rises."""
+        ratio = self.measure == "ratio"
+        target = critical(confidence) * np.array([[1.0], [-1.0]])
+        reach = _LOG_RANGE if ratio else 1.0
+        low, high = np.full((2, len(self.p1)), -reach), np.full((2, len(self.p1)), reach)
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            rise = self._score(self.p1, np.exp(middle) if ratio else middle) > target
+            low, high = np.where(rise, middle, low), np.where(rise, high, middle)
+        first, last = np.where(np.isnan(self.p1 + self.p2), np.nan, (low + high) / 2)
+        if ratio:
+            return np.where(self.p1 == 0, 0 * first, np.exp(first)), np.where(
+                self.p2 == 0, np.inf + last, np.exp(last)
+            )
+        return np.minimum(first, self.value), np.maximum(last, self.value)
+
+    def z(self, limit: float, side: int, cautious: bool) -> Array:
+        # Half a case toward the limit: without it, very unequal sizes give 8% false breaches.
+        p1 = np.clip(self.p1 - side * 0.5 / self.n1, 0, 1) if cautious else self.p1
+        return side * self._score(p1, limit)
+
+    def _score(self, p1: Array, hypothesis: Array | float) -> Array:
+        n1, p2, n2 = self.n1, self.p2, self.n2
+        if self.measure == "ratio":
+            q2 = _likeliest_under_ratio(p1, n1, p2, n2, hypothesis)
+            q1, gap, scale = hypothesis * q2, p1 - hypothesis * p2, hypothesis**2
+        else:
+            q1 = _likeliest_under_difference(p1, n1, p2, n2, hypothesis)
+            q2, gap, scale = q1 - hypothesis, p1 - p2 - hypothesis, 1.0
+        variance = np.maximum(q1 * (1 - q1), 0) / n1 + scale * np.maximum(q2 * (1 - q2), 0) / n2
+        return np.where(gap == 0, 0, gap / np.sqrt(variance * (n1 + n2) / (n1 + n2 - 1)))
+
+
+def _likeliest_under_ratio(p1: Array, n1: Array, p2: Array, n2: Array, ratio: Array | float) -> Array:
+    """The second rate's maximum-likelihood value given the ratio: the smaller root of a quadratic."""
+    hits = p1 * n1 + p2 * n2
+    b = ratio * (n1 + p2 * n2) + p1 * n1 + n2
+    return 2 * hits / (b + np.sqrt(np.maximum(b**2 - 4 * (n1 + n2) * ratio * hits, 0)))
+
+
+def _likeliest_under_difference(p1: Array, n1: Array, p2: Array, n2: Array, gap: Array | float) -> Array:
+    """The first rate's maximum-likelihood value given the difference: a root of a cubic."""
+    sizes = n2 / n1
+    a = 1 + sizes
+    b = -(1 + sizes + p1 + sizes * p2 + gap * (sizes + 2)) / a
+    c = (gap**2 + gap * (2 * p1 + sizes + 1) + p1 + sizes * p2) / a
+    d = -p1 * gap * (1 + gap) / a
+    v = b**3 / 27 - b * c / 6 + d / 2
+    u = np.copysign(np.sqrt(np.maximum(b**2 / 9 - c / 3, 0)), v)
+    angle = (np.pi + np.arccos(np.clip(np.where(u == 0, 0, v / u**3), -1, 1))) / 3
+    return np.clip(2 * u * np.cos(angle) - b / 3, np.maximum(gap, 0), np.minimum(1 + gap, 1))
