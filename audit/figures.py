@@ -1,0 +1,81 @@
+"""How numbers are written, the same way in every output."""
+
+import math
+from collections.abc import Iterable
+
+from audit.catalog import Metric
+
+UNDEFINED = "n/a"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def decimal(value: float | None, places: int, limits: Iterable[float | None] = ()) -> str:
+    """With as many more places as it takes to show which side of each limit the value is on."""
+    if value is None:
+        return UNDEFINED
+    if math.isinf(value):
+        return "∞"
+    ends = [
+        end
+        for end in limits
+        if end is not None and not math.isclose(value, end, rel_tol=1e-12, abs_tol=1e-13)
+    ]
+    while places < 12 and any((round(value, places) - round(end, 12)) * (value - end) <= 0 for end in ends):
+        places += 1
+    return f"{value:z,.{places}f}".replace("-", "−")
+
+
+def percent(value: float | None, limits: Iterable[float | None] = ()) -> str:
+    """Only none shows as 0.0%, and only all as 100.0%."""
+    return UNDEFINED if value is None else _hundredths(value, [*limits, 0, 1]) + "%"
+
+
+def points(value: float | None, limits: Iterable[float | None] = ()) -> str:
+    return UNDEFINED if value is None else _hundredths(value, limits)
+
+
+def amount(value: float | None, limits: Iterable[float | None] = ()) -> str:
+    """A number of any size, to three or four digits."""
+    size = math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
+    if value and not -7 < size < 15 and math.isfinite(value):
+        return f"{value:.2e}".replace("-", "−")
+    return decimal(value, min(max(3 - size, 0), max(2 - size, 3)), limits)
+
+
+def figure(
+    value: float | None, metric: Metric, measure: str = "value", limits: Iterable[float | None] = ()
+) -> str:
+    """A metric's value, or a ratio or difference of it. `unit` has the word for a difference of rates."""
+    if measure == "ratio":
+        return decimal(value, 2, limits)
+    if measure == "difference":
+        return "+" * (value is not None and value > 0) + (points if metric.is_percentage else amount)(
+            value, limits
+        )
+    if metric.is_percentage:
+        return percent(value, limits)
+    return decimal(value, 3, limits) if metric.bounds[1] <= 1 else amount(value, limits)
+
+
+def limit(value: float, metric: Metric, measure: str) -> str:
+    """A limit with all the digits that it was given."""
+    in_hundredths = metric.is_percentage and measure != "ratio"
+    text = f"{value * 100 if in_hundredths else value:,.12g}".replace("-", "−")
+    if measure == "ratio" and round(value, 2) == value:
+        return f"{value:,.2f}"
+    return text + "%" * (in_hundredths and measure == "value")
+
+
+def unit(metric: Metric, measure: str) -> str:
+    return " points" if measure == "difference" and metric.is_percentage else ""
+
+
+def p_value(value: float | None) -> str:
+    return UNDEFINED if value is None else "< 0.0001" if value < 1e-4 else decimal(value, 4, [0.05])
+
+
+def _hundredths(value: float, limits: Iterable[float | None]) -> str:
+    return decimal(value * 100, 1, [end * 100 for end in limits if end is not None])
