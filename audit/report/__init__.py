@@ -1,0 +1,1 @@
+"""From a result to its reports. These modules format, and compute nothing."""

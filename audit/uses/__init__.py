@@ -1,0 +1,1 @@
+"""What is built on the road: history, model cards, verification and starter configs."""
