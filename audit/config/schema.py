@@ -1,6 +1,7 @@
 """The keys of a config. Descriptions show in an editor, through `bias-audit schema config`."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
@@ -117,6 +118,11 @@ class Attribute(Section):
     values: dict[Name, Texts] = _key("Each group with its spellings.", {})
     missing: Texts = _key("Spellings that mean unknown.", ())
     population: dict[Name, Annotated[float, Field(gt=0, le=1)]] = _key("Each group's expected share.", {})
+
+    @property
+    def bin_names(self) -> list[str]:
+        edges = [fold(repr(edge)) for edge in self.bins]
+        return [f"<{edges[0]}", *(f"{a}-<{b}" for a, b in pairwise(edges)), f"{edges[-1]}+"] if edges else []
 
     def key(self, spelling: str) -> str:
         """The folded name of the group that a spelling in the config stands for."""

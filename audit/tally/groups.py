@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 
 from audit.config.schema import Attribute
 from audit.errors import AuditError
@@ -31,11 +30,6 @@ def commonest(rows: Mapping[str, float]) -> str:
 def fold_value(text: str, decimal_commas: bool) -> str:
     """Where decimals have commas, 1,0 is 1."""
     return fold(re.sub(r"^\s*(-?\d+),0{1,2}\s*$", r"\1", text) if decimal_commas else text)
-
-
-def bin_names(edges: tuple[float, ...]) -> list[str]:
-    shown = [fold(repr(edge)) for edge in edges]
-    return [f"<{shown[0]}", *(f"{low}-<{high}" for low, high in pairwise(shown)), f"{shown[-1]}+"]
 
 
 def find_groups(name: str, options: Attribute, rows: Mapping[str, float], decimal_commas: bool) -> Groups:
@@ -76,7 +70,7 @@ def _binned(name: str, options: Attribute, rows: Mapping[str, float], unknown: s
             f"The attribute {quoted(name)} has `bins`, and holds {listing(strays)}, which is not a number. "
             "Correct it, or list it in the attribute's `missing`."
         )
-    names = bin_names(options.bins)
+    names = options.bin_names
     if strays := [group for group in options.population if fold(group) not in names]:
         raise AuditError(
             f"The population of {quoted(name)} names {listing(strays)}. Its bins are {listing(names)}."
