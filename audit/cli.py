@@ -155,7 +155,8 @@ def init(
     ] = None,
 ) -> None:
     """Print a commented config for a data file."""
-    from audit.uses.starter import Choices, starter_config
+    from audit.uses.guessing import Choices
+    from audit.uses.starter import starter_config
 
     text, guesses = starter_config(
         data, Choices(label, prediction, score, attribute or [], positive_is), assignments or []

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from audit import figures, records
 from audit.catalog import METRICS, Metric
-from audit.config.schema import Config, Rule
+from audit.config.schema import Config, Measure, Rule
 from audit.figures import plural
 from audit.records import Cases, Change, DataFacts, EarlierRun, Finding, Limits, Reason, Subgroup, Verdict
 
@@ -105,14 +105,15 @@ def allowed(limits: Limits, metric: str, measure: str) -> str:
     return f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
 
 
-def rule_terms(rule: Rule) -> str:
-    terms = [
-        f"{'' if measure == 'value' else measure + ' '}{allowed(Limits(min=low, max=high), rule.metric, measure)}"
-        for measure, (low, high) in rule.limits.items()
-    ]
-    if rule.ignore_gap_below:
-        terms.append(f"a gap under {_gap(rule.ignore_gap_below, rule.metric)} is ignored")
-    return "; ".join(terms) + (f"; within {rule.control}" if rule.control else "")
+def measure_terms(rule: Rule, measure: Measure) -> str:
+    low, high = rule.limits[measure]
+    terms = allowed(Limits(min=low, max=high), rule.metric, measure)
+    if measure == "value":
+        return terms
+    terms = f"{measure} {terms}" + (f", within {rule.control}" if rule.control else "")
+    if measure == "ratio" and rule.ignore_gap_below:
+        terms += f", unless the gap is under {_gap(rule.ignore_gap_below, rule.metric)}"
+    return terms
 
 
 def certainty(finding: Finding) -> str:

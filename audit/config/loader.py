@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 from audit.config import checks, document
 from audit.config.document import KeyPath, Keys
 from audit.config.layers import Layers, Override
-from audit.config.schema import Config
+from audit.config.schema import Config, Data
 from audit.errors import AuditError
 from audit.text import nearest, printable, quoted, suggestion
 
@@ -86,6 +86,14 @@ def load_config(
     if problems:
         raise ConfigError(problems, settings)
     return settings
+
+
+def data_options(path: str, assignments: Sequence[str]) -> Data:
+    """How to read a file that has no config yet, from `--set data.KEY=VALUE`."""
+    keys = [f"data.{key}" for key in ("encoding", "sheet", "skip_lines", "header_names")]
+    if any(assignment.partition("=")[0] not in keys for assignment in assignments):
+        raise AuditError(f"Here --set takes only {', '.join(keys)}. Other keys go in the config.")
+    return load_config({"data": path, "attributes": ["any"]}, assignments).config.data
 
 
 def _replace_data(written: Keys, path: str) -> None:

@@ -1,0 +1,1 @@
+"""Charts: plain descriptions, drawn as SVG with matplotlib."""
