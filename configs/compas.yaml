@@ -1,0 +1,33 @@
+# Real decisions, as a table of counts. data/README.md has the credit.
+title: COMPAS recidivism scores
+model:
+  name: COMPAS general recidivism score
+  intended_use: Rates a defendant's risk of a new offence. Medium and high count as flagged here.
+  limitations: The label is a new arrest within two years, which depends on policing as well as on conduct.
+data:
+  path: data/compas.csv
+  count: people
+  description: >-
+    Defendants in Broward County, Florida, scored in 2013 and 2014. Collected by ProPublica and
+    prepared by the Aequitas project.
+label: reoffended
+prediction: flagged
+positive_is: adverse
+attributes:
+  race: {reference: Caucasian}
+  sex: {reference: Male}
+  age: {reference: 25 - 45}
+intersections: [[race, sex]]
+rules:
+  - metric: false_positive_rate
+    min_ratio: 0.8
+    max_ratio: 1.25
+    rationale: Being wrongly flagged can cost a person their liberty.
+  - metric: false_negative_rate
+    min_ratio: 0.8
+    max_ratio: 1.25
+    rationale: The benefit of the doubt should go to every group alike.
+  - metric: false_discovery_rate
+    min_ratio: 0.8
+    max_ratio: 1.25
+    rationale: A flag should mean the same in every group.
