@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that the gate starts quickly."""
 
+import gc
 import json
 import os
 import sys
@@ -318,6 +319,8 @@ def _exit_code() -> int:
 
 
 def main() -> None:
+    # A run makes many objects and few cycles. Collecting as often as by default takes a tenth of its time.
+    gc.set_threshold(200_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

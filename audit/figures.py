@@ -38,11 +38,11 @@ def points(value: float | None, limits: Iterable[float | None] = ()) -> str:
 
 
 def amount(value: float | None, limits: Iterable[float | None] = ()) -> str:
-    """A number of any size, to three or four digits."""
+    """A number of any size, to at least three digits."""
     size = math.floor(math.log10(abs(value))) if value and math.isfinite(value) else 0
     if value and not -7 < size < 15 and math.isfinite(value):
         return f"{value:.2e}".replace("-", "−")
-    return decimal(value, min(max(3 - size, 0), max(2 - size, 3)), limits)
+    return decimal(value, 0 if size >= 2 else 2 - size, limits)
 
 
 def figure(
@@ -51,13 +51,10 @@ def figure(
     """A metric's value, or a ratio or difference of it. `unit` has the word for a difference of rates."""
     if measure == "ratio":
         return decimal(value, 2, limits)
-    if measure == "difference":
-        return "+" * (value is not None and value > 0) + (points if metric.is_percentage else amount)(
-            value, limits
-        )
+    plus = "+" * (measure == "difference" and value is not None and value > 0)
     if metric.is_percentage:
-        return percent(value, limits)
-    return decimal(value, 3, limits) if metric.bounds[1] <= 1 else amount(value, limits)
+        return plus + (points if unit(metric, measure) else percent)(value, limits)
+    return plus + (decimal(value, 3, limits) if metric.bounds[1] <= 1 else amount(value, limits))
 
 
 def limit(value: float, metric: Metric, measure: str) -> str:
@@ -66,11 +63,12 @@ def limit(value: float, metric: Metric, measure: str) -> str:
     text = f"{value * 100 if in_hundredths else value:,.12g}".replace("-", "−")
     if measure == "ratio" and round(value, 2) == value:
         return f"{value:,.2f}"
-    return text + "%" * (in_hundredths and measure == "value")
+    return text + "%" * (in_hundredths and not unit(metric, measure))
 
 
 def unit(metric: Metric, measure: str) -> str:
-    return " points" if measure == "difference" and metric.is_percentage else ""
+    """A gap between percentages is in points, and accuracy gain is such a gap itself."""
+    return " points" if metric.is_percentage and (measure == "difference" or metric.signed) else ""
 
 
 def p_value(value: float | None) -> str:

@@ -153,7 +153,8 @@ def _attribute(group: wording.Group) -> str:
 
 
 def title(result: Result) -> str:
-    return result.config.title or result.config.model.name or result.config.name
+    config = result.config
+    return config.title or config.model.name or ("Unnamed model" if config.name == "audit" else config.name)
 
 
 def summary(result: Result) -> list[tuple[str, str]]:

@@ -20,6 +20,7 @@ VERDICTS = {
     "not_judged": "Not judged",
     "none": "No verdict",
 }
+AGAINST = {"reference": "the named reference", "best": "the best-off group", "rest": "everyone else"}
 CHANGES = {"new": "New", "resolved": "Resolved", "continuing": "Continuing", "not_judged": "No longer judged"}
 # What the model does to a case with a positive, and with a negative, prediction.
 VERBS = {
@@ -65,6 +66,10 @@ def measure_title(metric: str, measure: str) -> str:
     return METRICS[metric].title + ("" if measure == "value" else f" {measure}")
 
 
+def some(parts: Sequence[str], most: int) -> str:
+    return "; ".join(parts[:most]) + (f"; and {len(parts) - most:,} more" if len(parts) > most else "")
+
+
 def subject(finding: Finding) -> str:
     """What a finding is about, in a few words."""
     title = measure_title(finding.metric, finding.measure)
@@ -100,9 +105,10 @@ def allowed(limits: Limits, metric: str, measure: str) -> str:
         end if end is None else figures.limit(end, METRICS[metric], measure)
         for end in (limits.min, limits.max)
     )
+    unit = figures.unit(METRICS[metric], measure).removesuffix("s" * ((high or low) == "1"))
     if measure == "difference":
-        return f"within ±{high}{figures.unit(METRICS[metric], measure)}"
-    return f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}"
+        return f"within ±{high}{unit}"
+    return (f"{low} to {high}" if low and high else f"at least {low}" if low else f"at most {high}") + unit
 
 
 def measure_terms(rule: Rule, measure: Measure) -> str:
@@ -133,9 +139,8 @@ def message(finding: Finding, config: Config, not_judged: Reason | None) -> str:
         shown = (
             "unbounded" if finding.value is None else value(finding) + figures.unit(metric, finding.measure)
         )
-        sentences.append(
-            f"{measure_title(finding.metric, finding.measure)}{within} is {shown}; it should be {terms}."
-        )
+        stated = f"{measure_title(finding.metric, finding.measure)}{within} is {shown}; it"
+        sentences.append(f"{'It' if finding.measure == 'value' else stated} should be {terms}.")
     if not_judged:
         sentences.append(f"Not judged: {_why_not_judged(finding, config, not_judged)}.")
     else:
@@ -163,7 +168,7 @@ def headline(verdict: Verdict, findings: Sequence[Finding]) -> str:
             ]
         else:
             certain = (
-                "None of them is"
+                "Not one is"
                 if not sure
                 else "All are"
                 if sure == fails
@@ -179,12 +184,12 @@ def headline(verdict: Verdict, findings: Sequence[Finding]) -> str:
     if verdict == "none":
         return f"No rule can fail this audit. {tally if findings else 'It only describes the groups.'}"
     unsure = sum(1 for finding in findings if finding.verdict == "pass" and not finding.conclusive)
-    doubt = (
-        f" {unsure:,} of the passes could be chance."
-        if unsure
-        else " Every pass is conclusive." * bool(count["pass"])
-    )
-    return tally + doubt
+    if not count["pass"]:
+        return tally
+    if count["pass"] == 1:
+        return f"{tally} The pass {'could be chance' if unsure else 'is conclusive'}."
+    some = "Each pass" if unsure == count["pass"] else f"{unsure:,} of the passes"
+    return f"{tally} {some} could be chance." if unsure else f"{tally} Every pass is conclusive."
 
 
 def by_importance(findings: Iterable[Finding]) -> list[Finding]:
@@ -213,7 +218,16 @@ def main_metrics(config: Config, whole: records.Group) -> list[Metric]:
     names = [
         name for name in dict.fromkeys(config.report.metrics or (*ruled, *_USUAL)) if name in whole.metrics
     ]
-    return [METRICS[name] for name in (names if config.report.metrics else names[: max(6, len(set(ruled)))])]
+    if config.report.metrics:
+        return [METRICS[name] for name in names]
+    # Two names for one rate, such as recall and opportunity_rate, would be one column twice.
+    unique = {METRICS[name].rate(config.positive_is) or name: name for name in reversed(names)}
+    names = [name for name in names if name in ruled or name in unique.values()]
+    return [METRICS[name] for name in names[: max(6, len(set(ruled)))]]
+
+
+def exclusions(excluded: Mapping[str, int]) -> str:
+    return ", ".join(f"{n:,} with no {why.removeprefix('missing_')}" for why, n in excluded.items())
 
 
 def change_remark(change: Change) -> str:
@@ -250,8 +264,7 @@ def _lower(title: str) -> str:
 
 
 def _gap(size: float, metric: str) -> str:
-    text = figures.limit(size, METRICS[metric], "difference")
-    return text + figures.unit(METRICS[metric], "difference").removesuffix("s" if text == "1" else "")
+    return allowed(Limits(min=None, max=size), metric, "difference").removeprefix("within ±")
 
 
 def _counts(finding: Finding, config: Config) -> str:
@@ -259,7 +272,8 @@ def _counts(finding: Finding, config: Config) -> str:
     near = (finding.limits.min, finding.limits.max) if finding.measure == "value" else ()
 
     def shown(number: float | None) -> str:
-        return figures.figure(number, metric, "value", near) + " weighted" * bool(config.data.weight)
+        unit = figures.unit(metric, "value") + " weighted" * bool(config.data.weight)
+        return figures.figure(number, metric, "value", near) + unit
 
     def counted(number: float, cases: Cases) -> str:
         return (

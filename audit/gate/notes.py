@@ -26,15 +26,9 @@ def find_notes(
     return [Note(code=code, message=message) for code, message in dict.fromkeys(found)]
 
 
-def _some(parts: Sequence[str], most: int = 5) -> str:
-    return "; ".join(parts[:most]) + (f"; and {len(parts) - most:,} more" if len(parts) > most else "")
-
-
 def _rows(config: Config, tally: Tally, whole: Group) -> Notes:
     if tally.excluded:
-        reasons = ", ".join(
-            f"{n:,} with no {why.removeprefix('missing_')}" for why, n in tally.excluded.items()
-        )
+        reasons = wording.exclusions(tally.excluded)
         (name, group), (lost, of) = max(
             tally.excluded_from.items(), key=lambda item: item[1][0] / item[1][1], default=(("", ""), (0, 1))
         )
@@ -79,7 +73,7 @@ def _names(config: Config, tally: Tally) -> Notes:
     for name, groups in tally.dimensions.items():
         if groups.merged:
             merges = [f"{listing(texts, 4)} as {quoted(group)}" for group, texts in groups.merged.items()]
-            yield "spellings_merged", f"Spellings of {name} were counted together: {_some(merges)}."
+            yield "spellings_merged", f"Spellings of {name} were counted together: {wording.some(merges, 5)}."
         alike: dict[str, list[str]] = {}
         for group in groups.names if not config.options_of(name).bins else ():
             # In a number, a point or a minus sign is no slip.
@@ -89,8 +83,8 @@ def _names(config: Config, tally: Tally) -> Notes:
                 "similar_groups",
                 (
                     f"These groups of {name} differ only in punctuation, spaces or accents: "
-                    f"{_some(similar)}. "
-                    "If they are one group, merge them with `values`."
+                    f"{wording.some(similar, 5)}. "
+                    "If they are one group, merge them in the attribute's values."
                 ),
             )
 
@@ -171,7 +165,7 @@ def _sizes(config: Config, tally: Tally, outcomes: Sequence[Outcome]) -> Notes:
                 f"{plural(len(names), 'group')} under the size floors "
                 f"({plural(config.min_group_size, 'row')}, and "
                 f"{plural(config.min_denominator, 'case')} behind a figure) can be judged only on a "
-                f"conclusive breach: {_some(names)}."
+                f"conclusive breach: {wording.some(names, 5)}."
             ),
         )
 
@@ -198,11 +192,11 @@ def _comparisons(outcomes: Sequence[Outcome]) -> Notes:
                     yield (
                         "reference_hides_gap",
                         (
-                            f"The rule {quoted(rule.title)} passes "
+                            f"The rule {quoted(wording.rule_title(rule.title, rule.metric))} passes "
                             f"{wording.grouping_name(grouping.attributes)} against "
                             f"{'its named reference' if check.against == 'reference' else 'the rest'}, but "
                             f"{names[0]} would "
-                            f"breach it against {names[1]}. Consider `against: best`."
+                            f"breach it against {names[1]}. Consider comparing with the best-off group."
                         ),
                     )
                     break

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from audit import figures, wording
 from audit.report import fonts
-from audit.report.charts.canvas import drawing
+from audit.report.charts.canvas import Picture
 from audit.report.charts.dots import DotChart
 from audit.report.charts.panels import PanelChart
 from audit.report.views import blocks, extras, groups, impact, method, overview, people, scores, trend
@@ -72,7 +72,7 @@ def _glyph_note(characters: frozenset[str]) -> str:
 @dataclass
 class _Page:
     unprintable: frozenset[str] = frozenset()
-    _drawn: dict[int, list[str]] = field(
+    _drawn: dict[int, list[Picture]] = field(
         default_factory=dict
     )  # so that the HTML and the PDF share their charts
 
@@ -84,14 +84,9 @@ class _Page:
             else text
         )
 
-    def pictures(self, chart: DotChart | PanelChart) -> list[str]:
+    def pictures(self, chart: DotChart | PanelChart) -> list[Picture]:
         if id(chart) not in self._drawn:
-            with drawing("layout"):
-                canvases = chart.draw(self.clean)
-            self._drawn[id(chart)] = []
-            for piece, canvas in enumerate(canvases):
-                with drawing(f"{len(self._drawn)}-{piece}"):
-                    self._drawn[id(chart)].append(canvas.svg())
+            self._drawn[id(chart)] = [canvas.picture() for canvas in chart.draw(self.clean)]
         return self._drawn[id(chart)]
 
     def render(self, view: dict[str, Any], medium: str) -> str:
@@ -116,5 +111,5 @@ class _Page:
         return environment.get_template("report.html").render(view)
 
 
-def _address(svg: str) -> Markup:
-    return Markup("data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode())
+def _address(svg: bytes) -> Markup:
+    return Markup("data:image/svg+xml;base64," + base64.b64encode(svg).decode())

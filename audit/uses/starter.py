@@ -66,10 +66,8 @@ class _Writer:
                     if positive
                     else _text(column.name)
                 )
-                yield (
-                    f"{role}: {value}  # "
-                    f"{meaning}{self._guessed(column)}{'; which value is positive is guessed' * bool(positive)}"
-                )
+                doubt = "; which value is positive is guessed" * bool(positive)
+                yield f"{role}: {value}  # {meaning}{self._guessed(column)}{doubt}"
         if score := found.score:
             if found.threshold:
                 yield f"score:\n  column: {_text(score.name)}  # the model's score{self._guessed(score)}"

@@ -17,9 +17,9 @@ from audit.report.charts.canvas import (
     WIDTH,
     Canvas,
     Clean,
-    Scale,
     wrap,
 )
+from audit.report.charts.scale import Scale
 
 _NAME_WIDTH = 125
 _TALLEST = 250  # a longer chart goes on in another, so that a page break can fall between them
@@ -57,6 +57,7 @@ class Plot:
 class Words:
     title: str
     align: str = "right"
+    leads: bool = False  # its title runs on over the plot that follows
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,9 @@ class DotChart:
         """Left and right of the column of sizes, then of each column. Plots share what the text leaves."""
         texts = [["Rows", *(f"{row.n:,}" for row in self.rows)]]
         texts += [
-            [c.title, *(str(row.cells[i]) for row in self.rows)] if isinstance(c, Words) else []
+            [c.title * (not c.leads), *(str(row.cells[i]) for row in self.rows)]
+            if isinstance(c, Words)
+            else []
             for i, c in enumerate(self.columns)
         ]
         widths = [max((fonts.width(text, SIZE) * 1.05 for text in column), default=0) for column in texts]
@@ -117,14 +120,8 @@ class DotChart:
         canvas.text(0, 7, "Group", colour=MUTED, bold=True)
         for column, (left, right) in zip([Words("Rows"), *self.columns], edges, strict=True):
             if isinstance(column, Words):
-                canvas.text(
-                    right if column.align == "right" else left,
-                    7,
-                    column.title,
-                    column.align,
-                    MUTED,
-                    bold=True,
-                )
+                align = "left" if column.leads else column.align
+                canvas.text(right if align == "right" else left, 7, column.title, align, MUTED, bold=True)
                 continue
             left, right, scale = left + 4, right - 4, column.scale
             canvas.text(left, 7, column.title, colour=MUTED, bold=True)
@@ -176,9 +173,10 @@ def _dot(canvas: Canvas, dot: Dot, scale: Scale, left: float, right: float, y: f
         return left + scale.at(value) * (right - left)
 
     if dot.value is None:
-        canvas.text(
-            left + 2, y, dot.remark if fonts.width(dot.remark, SIZE) <= right - left else "n/a", colour=MUTED
-        )
+        remark = dot.remark if fonts.width(dot.remark, SIZE) <= right - left else "n/a"
+        if remark:  # on white, so that no line runs through it
+            canvas.box(left, y - 5, left + fonts.width(remark, SIZE) + 4, y + 5, "white", layer=2)
+            canvas.text(left + 2, y, remark, colour=MUTED)
         return
     shape, colour, filled = STYLES.get(dot.style, STYLES["pass"])
     if dot.style == "bar":

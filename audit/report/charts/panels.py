@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from audit.report import fonts
-from audit.report.charts.canvas import BAND, INK, LEADING, MUTED, SIZE, WIDTH, Canvas, Clean, Scale, wrap
+from audit.report.charts.canvas import BAND, INK, LEADING, MUTED, RULE, SIZE, WIDTH, Canvas, Clean, wrap
 from audit.report.charts.dots import STYLES, Dot
+from audit.report.charts.scale import Scale
 
 # Okabe and Ito's colours, each with a shape and a dash of its own.
 _SERIES = (
@@ -94,8 +95,8 @@ def _panel(canvas: Canvas, panel: Panel, left: float, right: float, top: float) 
         low, high = panel.band
         canvas.box(left, top if high is None else y(high), right, bottom if low is None else y(low), BAND)
     for tick in y_ticks:
-        style = {"colour": MUTED, "linestyle": (0, (4, 4))} if tick in limits else {}
-        canvas.line([left, right], [y(tick)] * 2, width=0.4, **style)  # type: ignore[arg-type]
+        colour, dashes = (MUTED, (0, (4, 4))) if tick in limits else (RULE, "-")
+        canvas.line([left, right], [y(tick)] * 2, colour, 0.4, dashes)
         canvas.text(left - 4, y(tick), panel.y.label(tick), "right", MUTED)
     canvas.line([left, left, right], [top, bottom, bottom], MUTED, 0.5)
     for tick in panel.x.ticks(right - left, panel.x_ticks):
@@ -108,10 +109,8 @@ def _panel(canvas: Canvas, panel: Panel, left: float, right: float, top: float) 
         canvas.line([x(panel.upright)] * 2, [top, bottom], INK, 0.6, linestyle=(0, (3, 3)))
 
     for curve in panel.curves:
-        colour, _, dashes = _SERIES[curve.series]
-        canvas.line(
-            [x(a) for a, _ in curve.points], [y(b) for _, b in curve.points], colour, 1.1, linestyle=dashes
-        )
+        colour, _, dash = _SERIES[curve.series]
+        canvas.line([x(a) for a, _ in curve.points], [y(b) for _, b in curve.points], colour, 1.1, dash)
     for curve in panel.curves:
         colour, shape, _ = _SERIES[curve.series]
         canvas.marks(

@@ -34,6 +34,9 @@ class Cell:
     link: str = ""
 
 
+Rows = list[list[Cell | str]]
+
+
 @dataclass(frozen=True)
 class Table:
     caption: str
@@ -184,13 +187,15 @@ def figure_cell(figure: Figure | None, metric: Metric, verdict: str = "") -> Cel
         return Cell(figures.UNDEFINED)
     low, high = (figures.figure(end, metric).removesuffix("%") for end in (figure.low, figure.high))
     return Cell(
-        figures.figure(figure.value, metric), "" if figure.low is None else f"{low} to {high}", verdict
+        figures.figure(figure.value, metric) + figures.unit(metric, "value"),
+        "" if figure.low is None else f"{low} to {high}",
+        verdict,
     )
 
 
 def axis_label(metric: Metric, measure: str = "value") -> Callable[[float], str]:
     hundredths = metric.is_percentage and measure != "ratio"
-    unit = "%" * (hundredths and measure == "value")
+    unit = "%" * (hundredths and not figures.unit(metric, measure))
     return lambda value: (
         f"{value * (100 if hundredths else 1):z,.{4 if abs(value) < 100 else 12}g}{unit}".replace("-", "−")
         if abs(value) > 1e-14

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from audit import figures, wording
 from audit.catalog import METRICS
 from audit.records import Figure
-from audit.report.views.blocks import Block, Cell, Paragraph, Part, Section, Table, figure_cell
+from audit.report.views.blocks import Block, Cell, Paragraph, Part, Rows, Section, Table, figure_cell
 from audit.result import Result
 
 
@@ -33,7 +33,7 @@ def _scan(result: Result) -> Iterator[Block]:
         )
         return
     yield Paragraph(f"{searched} These are leads to follow up. They do not count toward the verdict.")
-    rows = [
+    rows: Rows = [
         [
             wording.where(found.group).removeprefix("where "),
             f"{found.n:,}",
@@ -53,7 +53,7 @@ def _scan(result: Result) -> Iterator[Block]:
 
 def _waivers(result: Result) -> Table:
     used = Counter(finding.waiver for finding in result.findings)
-    rows = []
+    rows: Rows = []
     for index, waiver in enumerate(result.config.waivers):
         scope = wording.where(waiver.group) if waiver.group is not None else "every group"
         scope += "" if waiver.up_to is None else f", up to {waiver.up_to:g}"

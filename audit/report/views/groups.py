@@ -6,8 +6,8 @@ from dataclasses import replace
 from audit import figures, wording
 from audit.catalog import METRICS, Metric
 from audit.records import Finding, Group
-from audit.report.charts.canvas import Scale
 from audit.report.charts.dots import Dot, DotChart, Plot, Row, Words
+from audit.report.charts.scale import Scale
 from audit.report.views import matrices, overview, rules
 from audit.report.views.blocks import (
     CHART_ROWS,
@@ -15,6 +15,7 @@ from audit.report.views.blocks import (
     Cell,
     Chart,
     Part,
+    Rows,
     Section,
     Table,
     axis_label,
@@ -52,7 +53,7 @@ def _tables(result: Result, part: Part) -> Iterator[Block]:
     groups = [result.groups[0], *part.groups]
     for start in range(0, len(metrics), _METRICS_ABREAST):
         chosen = metrics[start : start + _METRICS_ABREAST]
-        rows = [
+        rows: Rows = [
             [
                 wording.group_name(g.group),
                 f"{g.n:,}",
@@ -73,6 +74,7 @@ def _tables(result: Result, part: Part) -> Iterator[Block]:
             "Main metrics",
             ["Group", "Rows", *(m.title for m in chosen)],
             rows,
+            style="metrics",
             worst_first=order,
             remark=remark,
         )
@@ -96,7 +98,7 @@ def _class_table(result: Result, part: Part) -> Iterator[Block]:
         for index, g in enumerate(part.groups)
         for name, one in (g.classes or {}).items()
     ]
-    rows = [
+    rows: Rows = [
         [
             wording.group_name(g.group),
             name,
@@ -131,19 +133,19 @@ def _errors(result: Result, part: Part) -> Iterator[Block]:
         own = [group.metrics[metric.name] for group in groups]
         reach = [0, *(end for figure in own for end in (figure.value, figure.low, figure.high))]
         columns += [
+            Words(metric.title, leads=True),
             Plot(
-                metric.title,
+                "",
                 Scale.around(reach, axis_label(metric), bounds=metric.bounds),
                 line=0 if metric.signed else None,
             ),
-            Words(""),
         ]
 
     def cells(group: Group, metric: Metric) -> list[Dot | str]:
         figure = group.metrics[metric.name]
         return [
-            Dot(figure.value, figure.low, figure.high, remark=f"n/a: {metric.undefined}"),
             figures.figure(figure.value, metric),
+            Dot(figure.value, figure.low, figure.high, remark=metric.undefined),
         ]
 
     rows = [
@@ -217,5 +219,5 @@ def _heat_map(result: Result, part: Part, parts: Sequence[Part]) -> Iterator[Blo
             f" {len(heads)} × {len(columns)} of {len(values(down)):,} × {len(values(across)):,} groups are "
             "shown, worst first. audit.json has them all."
         )
-    rows = [[head, *(cell(head, column) for column in columns)] for head in heads]
+    rows: Rows = [[head, *(cell(head, column) for column in columns)] for head in heads]
     yield Table(f"{metric.title} by {down} and {across}", [down, *columns], rows, style="heat", remark=remark)

@@ -23,7 +23,7 @@ def sections(result: Result, parts: Sequence[Part]) -> Iterator[Section]:
     )
     facts = [
         ("Date of the audit", f"{result.created:%Y-%m-%d}"),
-        ("Auditor", config.report.auditor or "None is named."),
+        ("Auditor", config.report.auditor or "Not named."),
         ("Source of the data", f"{result.data.name}{wording.dates(result.data)}"),
         ("Explanation of the data", config.data.description or _NOT_GIVEN.format("data.description")),
         (
@@ -33,7 +33,8 @@ def sections(result: Result, parts: Sequence[Part]) -> Iterator[Section]:
         ("People assessed", f"{result.data.rows_used:,}"),
     ]
     blocks: list[Block] = [Facts(facts)]
-    for class_ in [rule.class_] if rule.class_ else list(result.groups[0].classes or ()) or [None]:
+    classes: list[str | None] = [rule.class_] if rule.class_ else [*(result.groups[0].classes or ())]
+    for class_ in classes or [None]:
         blocks += [
             _table(result, rule, part, parts, class_)
             for part in parts

@@ -9,14 +9,8 @@ from audit.result import Result
 
 _CLASSES = 10
 _ERRORS = {
-    "favorable": (
-        "A false negative is rejected despite meriting selection. "
-        "A false positive is selected without meriting it."
-    ),
-    "adverse": (
-        "A false positive is flagged though the risk was not there. "
-        "A false negative is cleared though it was."
-    ),
+    "favorable": "A false negative was rejected in error. A false positive was selected in error.",
+    "adverse": "A false positive was flagged in error. A false negative was cleared in error.",
     None: "A false negative is an actual positive that the model missed. A false positive is a false alarm.",
 }
 
@@ -25,7 +19,7 @@ def blocks(result: Result, part: Part) -> Iterator[Block]:
     whole = result.groups[0]
     if whole.counts:
         groups, remark = part.some(7 if len(part.attributes) > 1 else 11)
-        caption = f"Rows are the label, and columns the prediction. {_ERRORS[result.config.positive_is]}"
+        caption = f"Labels in rows, predictions in columns. {_ERRORS[result.config.positive_is]}"
         yield Matrices(
             "Confusion matrices", caption, [_binary(result, g) for g in (whole, *groups)], 4, remark
         )
@@ -38,7 +32,7 @@ def blocks(result: Result, part: Part) -> Iterator[Block]:
         if len(shown) < len(classes):
             remark += " " + cut_line(len(shown), len(classes), "classes", "the commonest")
         tables = [_multiclass(group, classes, shown) for group in (whole, *groups)]
-        caption = "Rows are the label, and columns the prediction. Right predictions lie on the diagonal."
+        caption = "Labels in rows, predictions in columns. Right predictions lie on the diagonal."
         yield Matrices("Confusion matrices", caption, tables, abreast, remark)
 
 
@@ -58,7 +52,7 @@ def _binary(result: Result, group: Group) -> Table:
     columns = (
         [verb.capitalize() for verb in wording.VERBS[positive_is]]
         if positive_is
-        else ["Positive", "Negative"]
+        else ["Pred. pos.", "Pred. neg."]
     )
     rows = [
         _row("Positive", (c.tp, c.fn), ("right", "false neg."), c.tp + c.fn),

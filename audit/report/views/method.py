@@ -3,10 +3,9 @@
 from audit import wording
 from audit.catalog import METRICS
 from audit.config.schema import Config, Outcome
-from audit.report.views.blocks import Cell, Facts, Table
+from audit.report.views.blocks import Cell, Facts, Rows, Table
 from audit.result import Result
 
-_AGAINST = {"reference": "the named reference", "best": "the best-off group", "rest": "everyone else"}
 _FILES = 12
 
 
@@ -32,11 +31,13 @@ def definitions(result: Result) -> Facts:
 
 
 def rules(config: Config) -> Table:
-    rows = []
+    rows: Rows = []
     for rule in config.rules:
         groupings = config.groupings_of(rule)
         against = dict.fromkeys(
-            _AGAINST[config.against(rule, g)] for g in groupings if g and rule.limits.keys() - {"value"}
+            wording.AGAINST[config.against(rule, g)]
+            for g in groupings
+            if g and rule.limits.keys() - {"value"}
         )
         name = Cell(
             wording.rule_title(rule.title, rule.metric),
@@ -50,8 +51,8 @@ def rules(config: Config) -> Table:
             ", ".join(map(wording.grouping_name, groupings)),
             "a breach only warns" * (rule.severity == "warn"),
         )
-        rows.append([name, terms, scope, rule.rationale or "None is given."])
-    return Table("", ["Rule", "Limits", "Applies to", "Rationale"], rows, words=4, whole=True)
+        rows.append([name, terms, scope, rule.rationale or "Not given."])
+    return Table("", ["Rule", "Limits", "Applies to", "Rationale"], rows, words=4, style="rules", whole=True)
 
 
 def provenance(result: Result) -> Facts:
@@ -64,7 +65,7 @@ def provenance(result: Result) -> Facts:
         ("Score", config.score.column if config.score else None),
         ("A positive is", config.positive_is and f"{config.positive_is} for the person"),
         ("Extends", ", ".join(config.extends)),
-        ("SHA-256 of the data", data.sha256 or "None: the data is a table or a frame, not a file."),
+        ("SHA-256 of the data", data.sha256 or "Not taken: the data is a table or a frame, not a file."),
         *((f"SHA-256 of {file.name}", file.sha256) for file in data.files[:_FILES] if len(data.files) > 1),
         ("More files", f"{len(data.files) - _FILES:,} more are in audit.json." * (len(data.files) > _FILES)),
         ("SHA-256 of the tally", data.tally_sha256),

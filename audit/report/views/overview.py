@@ -7,7 +7,7 @@ from audit import figures, wording
 from audit.catalog import METRICS
 from audit.figures import plural
 from audit.records import Finding
-from audit.report.views.blocks import Block, Cell, Paragraph, Part, Statement, Statements, Table, grouped, key
+from audit.report.views.blocks import Block, Cell, Paragraph, Part, Statement, Statements, Table, key
 from audit.result import Result
 
 # The notes that change how the verdict reads, with a lead for each. The others go with the data.
@@ -56,11 +56,13 @@ def families(findings: Sequence[Finding]) -> list[tuple[Finding, list[Finding]]]
 
 
 def statement(finding: Finding, children: Sequence[Finding]) -> Statement:
-    named = "; ".join(f"{wording.group_name(child.group)} ({wording.value(child)})" for child in children[:3])
-    more = f"; and {len(children) - 3:,} more" if len(children) > 3 else ""
-    return Statement(
-        finding.verdict, finding.message, f"Its subgroups show it too: {named}{more}." if children else ""
-    )
+    def name(child: Finding) -> str:
+        return wording.group_name(
+            {k: v for k, v in child.group.items() if k not in finding.group} or child.group
+        )
+
+    named = wording.some([f"{name(child)} ({wording.value(child)})" for child in children], 3)
+    return Statement(finding.verdict, finding.message, named and f"It shows within this group too: {named}.")
 
 
 def main_findings(result: Result) -> Statements:
@@ -133,14 +135,14 @@ def cautions(result: Result) -> Iterator[Block]:
         reasons = ", ".join(
             f"{n:,} with {_REASONS[str(reason)]}" for reason, n in Counter(f.reason for f in unjudged).items()
         )
-        groups = sorted((same[0] for same in grouped(unjudged, lambda f: key(f.group))), key=lambda f: -f.n)
-        names = "; ".join(wording.group_name(f.group) for f in groups[:3]) + (
-            f"; and {len(groups) - 3:,} more" if len(groups) > 3 else ""
-        )
-        yield Paragraph(
-            f"{len(unjudged):,} of {plural(len(result.findings), 'check')}: {reasons}. Groups: {names}.",
-            "Not judged",
-        )
+        names = dict.fromkeys(wording.group_name(f.group) for f in sorted(unjudged, key=lambda f: -f.n))
+        checks = f"{len(unjudged):,} of {plural(len(result.findings), 'check')}"
+        yield Paragraph(f"{checks}: {reasons}. Groups: {wording.some(list(names), 3)}.", "Not judged")
+    if periods := [
+        p.period for p in reversed(result.periods or ()) if any(f.verdict == "fail" for f in p.findings)
+    ]:
+        failing = f"{len(periods):,} of {plural(len(result.periods or ()), 'period')}"
+        yield Paragraph(f"{failing} would fail if audited alone: {wording.some(periods, 4)}.", "Over time")
     for override in result.overrides:
         yield Paragraph(
             f"{override.key} was {override.before} ({override.source}), and is {override.after} "

@@ -6,14 +6,15 @@ from audit import figures, wording
 from audit.catalog import METRICS
 from audit.figures import plural
 from audit.records import Figure, Group
-from audit.report.charts.canvas import Scale
 from audit.report.charts.dots import Dot, DotChart, Plot, Row, Words
+from audit.report.charts.scale import Scale
 from audit.report.views.blocks import (
     CHART_ROWS,
     Block,
     Chart,
     Paragraph,
     Part,
+    Rows,
     Section,
     Table,
     axis_label,
@@ -28,10 +29,7 @@ _BENCHMARKS = {"share": "Population", "accuracy": "Guessing"}
 
 
 def section(result: Result, parts: Sequence[Part]) -> Section:
-    blocks: list[Block] = (
-        [Paragraph(result.config.data.description)] if result.config.data.description else []
-    )
-    blocks.append(Paragraph(_account(result)))
+    blocks: list[Block] = [Paragraph(f"{result.config.data.description or ''} {_account(result)}".strip())]
     blocks += [Paragraph(note.message, "Note") for note in result.notes if note.code not in READING]
     for part in parts:
         if len(part.attributes) == 1 and part.groups:
@@ -41,26 +39,22 @@ def section(result: Result, parts: Sequence[Part]) -> Section:
 
 def _account(result: Result) -> str:
     data, whole, options = result.data, result.groups[0], result.config.data
-    text = (
-        f"{data.name[:1].upper() + data.name[1:] if data.name.startswith('the ') else data.name} has "
-        f"{plural(data.rows, 'row')}{wording.dates(data)}"
-    )
-    text += f" that meet the condition {options.where}" if options.where else ""
-    text += f", counting each as often as its {options.count} says." if options.count else "."
+    scope = wording.dates(data) + (f" that meet the condition {options.where}" if options.where else "")
+    sentences = [
+        f"The data {'has counts that add up to' if options.count else 'has'} "
+        f"{plural(data.rows, 'row')}{scope}."
+    ]
     if data.excluded:
-        reasons = ", ".join(
-            f"{n:,} for having no {why.removeprefix('missing_')}" for why, n in data.excluded.items()
-        )
-        text += f" Used: {data.rows_used:,}. Left out: {reasons}."
+        sentences.append(f"Used: {data.rows_used:,}. Left out: {wording.exclusions(data.excluded)}.")
     elif data.rows:
-        text += " All were used."
+        sentences.append("All were used.")
     if result.config.label and whole.n:
-        text += (
-            f" {'All' if whole.labelled == whole.n else f'Of those used, {whole.labelled:,}'} have a label."
+        sentences.append(
+            "All have a label." if whole.labelled == data.rows else f"With a label: {whole.labelled:,}."
         )
-    return text + (
-        f" Figures are weighted by {options.weight}; counts are of rows." if options.weight else ""
-    )
+    if options.weight:
+        sentences.append(f"Figures are weighted by {options.weight}; counts are of rows.")
+    return " ".join(sentences)
 
 
 def _chart(result: Result, part: Part) -> Chart:
@@ -89,11 +83,11 @@ def _chart(result: Result, part: Part) -> Chart:
             name in ("share", "prevalence")
         )
         columns += [
-            Plot(metric.title, Scale.around(reach, axis_label(metric), bounds=metric.bounds)),
-            Words(""),
+            Words(metric.title, leads=True),
+            Plot("", Scale.around(reach, axis_label(metric), bounds=metric.bounds)),
         ]
         for row, dot, figure in zip(cells, dots, own, strict=True):
-            row += [dot, figures.figure(figure.value, metric)]
+            row += [figures.figure(figure.value, metric), dot]
         if any(tick is not None for tick in ticks):
             columns.append(Words(_BENCHMARKS[name]))
             for row, tick in zip(cells, ticks, strict=True):
@@ -131,7 +125,7 @@ def _classes(result: Result, part: Part) -> Iterator[Table]:
             return group.classes[class_].metrics["prevalence"] if group.classes else None
 
         groups = [*groups, result.groups[0]]
-        rows = [
+        rows: Rows = [
             [name, *(figure_cell(prevalence(g, name), METRICS["prevalence"]) for g in groups)]
             for name in classes
         ]

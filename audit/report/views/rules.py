@@ -6,8 +6,8 @@ from audit import figures, wording
 from audit.catalog import METRICS
 from audit.figures import plural
 from audit.records import Finding
-from audit.report.charts.canvas import Scale
 from audit.report.charts.dots import Dot, DotChart, Plot, Row, Words
+from audit.report.charts.scale import Scale
 from audit.report.views import overview
 from audit.report.views.blocks import (
     CHART_ROWS,
@@ -17,6 +17,7 @@ from audit.report.views.blocks import (
     Chart,
     Folded,
     Part,
+    Rows,
     Statements,
     Table,
     axis_label,
@@ -57,7 +58,7 @@ def blocks(result: Result, part: Part, subgroups: dict[str, list[Finding]]) -> I
             )
         if any(finding.adverse_impact for finding in findings):
             yield _adverse_impact(findings)
-        rows = [
+        rows: Rows = [
             [Cell(wording.VERDICTS[f.verdict], verdict=f.verdict), f.message]
             for f in wording.by_importance(findings)
         ]
@@ -141,27 +142,21 @@ def _chart(result: Result, part: Part, findings: Sequence[Finding], anchor: str)
                 _verdict(f),
             ]
             rows.append(Row(_label(f.group, f.class_), f.n, cells, f.verdict == "fail"))
-    heading = {"value": "Value", "ratio": "Ratio", "difference": "Points" if metric.is_percentage else "Gap"}[
-        first.measure
-    ]
+    heading = {"value": "Value", "ratio": "Ratio", "difference": "Gap"}[first.measure]
+    heading = "Points" if figures.unit(metric, first.measure) else heading
     axis = {"value": "", "ratio": "Ratio, on a log scale", "difference": "Difference"}[first.measure]
     plot = Plot(axis, scale(shown), (first.limits.min, first.limits.max), PARITY[first.measure])
-    columns = [
+    columns: list[Plot | Words] = [
         plot,
         *[Words("Value")] * compares,
         Words(heading),
         Words(f"{confidence(result)} interval"),
         Words("Verdict", "left"),
     ]
-    against = {
-        None: "",
-        "reference": "the named reference",
-        "best": "the best-off group",
-        "rest": "everyone else",
-    }[first.against]
+    against = first.against and wording.AGAINST[first.against]
     caption = (
-        f"{metric.definition} {f'Each group is compared with {against}. ' if compares else ''}"
-        f"Allowed, and shaded: {wording.allowed(first.limits, first.metric, first.measure)}."
+        f"Allowed (shaded): {wording.allowed(first.limits, first.metric, first.measure)}"
+        f"{f', against {against}' if compares else ''}. {metric.definition}"
     )
     fails = sum(finding.verdict == "fail" for finding in findings)
     alt = (
@@ -169,7 +164,20 @@ def _chart(result: Result, part: Part, findings: Sequence[Finding], anchor: str)
         f"{ordered[0].message}"
     )
     remark = cut_line(CHART_ROWS, len(findings), "checks") if cut else ""
+    if any(map(_only_just, shown)):
+        remark += (
+            " An interval can lie outside the limits and still be chance, because so many checks were made."
+        )
     return Chart(title(first), caption, DotChart(alt, columns, rows), remark, anchor)
+
+
+def _only_just(finding: Finding) -> bool:
+    inner, limit = (
+        (finding.low, finding.limits.max) if finding.side > 0 else (finding.high, finding.limits.min)
+    )
+    if not finding.breach or finding.conclusive or inner is None or limit is None or finding.ignore_gap_below:
+        return False
+    return finding.side * (inner - limit) > 0
 
 
 def _adverse_impact(findings: Sequence[Finding]) -> Table:

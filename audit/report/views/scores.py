@@ -6,8 +6,8 @@ from itertools import pairwise
 from audit import figures, wording
 from audit.catalog import METRICS
 from audit.records import Group, ScoreFacts, Sweep
-from audit.report.charts.canvas import Scale
 from audit.report.charts.panels import MOST_SERIES, Curve, Panel, PanelChart
+from audit.report.charts.scale import Scale
 from audit.report.views import rules
 from audit.report.views.blocks import Block, Chart, Paragraph, Part, Section, axis_label, key
 from audit.result import Result

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from audit import wording
 from audit.figures import plural
 from audit.records import Finding, Period
-from audit.report.charts.canvas import Scale
 from audit.report.charts.dots import Dot
 from audit.report.charts.panels import Panel, PanelChart
+from audit.report.charts.scale import Scale
 from audit.report.views import rules
 from audit.report.views.blocks import (
     Block,
@@ -15,6 +15,7 @@ from audit.report.views.blocks import (
     Chart,
     Paragraph,
     Part,
+    Rows,
     Section,
     Table,
     confidence,
@@ -32,16 +33,14 @@ def sections(result: Result, parts: Sequence[Part]) -> Iterator[Section]:
         yield Section("trend", "Over time", list(_trend(result, result.periods, parts)))
     if result.changes is not None and (earlier := result.compared_with):
         name = "baseline" if earlier.kind == "baseline" else "previous run"
-        about = (
-            f"The {name} was made on "
-            f"{earlier.created:%Y-%m-%d}{f' with data{wording.dates(earlier)}' if wording.dates(earlier) else ''}"
-        )
+        window = wording.dates(earlier)
+        about = f"The {name} was made on {earlier.created:%Y-%m-%d}{window and f' with data{window}'}"
         blocks: list[Block] = [
             Paragraph(
                 f"{about}, and its verdict was {earlier.verdict}. {wording.changes_summary(result.changes)}"
             )
         ]
-        rows = [
+        rows: Rows = [
             [
                 wording.CHANGES[c.change],
                 Cell(wording.subject(c.finding), wording.change_remark(c)),
