@@ -83,8 +83,8 @@ class Limits(Record):
 class AdverseImpact(Record):
     z: float | None
     fisher_p: float | None
-    shortfall_to_reference: float
-    shortfall_to_limit: float
+    shortfall_to_reference: int = Field(description="In whole people, rounded up.")
+    shortfall_to_limit: int
 
 
 class Finding(Record):

@@ -121,7 +121,8 @@ def _unjudged(config: Config, outcomes: Sequence[Outcome]) -> Iterator[str]:
             )
     messages = {}
     for (rule, attributes, _), classes in together.items():
-        subject = f"The rule {quoted(rule)} on {wording.grouping_name(attributes)}"
+        title = wording.rule_title(rule, classes[0].check.rule.metric)
+        subject = f"The rule {quoted(title)} on {wording.grouping_name(attributes)}"
         rows = classes[0].check.grouping.n.sum()
         share = 1 - sum(_judged_rows(outcome, len(classes) > 1) for outcome in classes) / rows
         if not any((outcome.evidence.judged & outcome.check.grouping.known).any() for outcome in classes):

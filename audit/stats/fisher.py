@@ -57,6 +57,6 @@ def adverse_impact(
         fisher_p=two_sided_p(round(rate * size), size, round(other_rate * other_size), other_size)
         if exact
         else None,
-        shortfall_to_reference=max(0, round(side * (rate - other_rate) * people, 9)),
-        shortfall_to_limit=max(0, round(side * (rate - limit * other_rate) * people, 9)),
+        shortfall_to_reference=max(0, math.ceil(round(side * (rate - other_rate) * people, 9))),
+        shortfall_to_limit=max(0, math.ceil(round(side * (rate - limit * other_rate) * people, 9))),
     )

@@ -187,8 +187,8 @@ def _adverse_impact(findings: Sequence[Finding]) -> Table:
             wording.value(f),
             figures.decimal(tests.z, 2, (-2, 2)),
             figures.p_value(tests.fisher_p),
-            figures.decimal(tests.shortfall_to_reference, 1),
-            figures.decimal(tests.shortfall_to_limit, 1),
+            f"{tests.shortfall_to_reference:,}",
+            f"{tests.shortfall_to_limit:,}",
         ]
         for f in wording.by_importance(findings)
         if (tests := f.adverse_impact)
