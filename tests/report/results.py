@@ -1,0 +1,69 @@
+"""Results that strain the report. All are synthetic."""
+
+import numpy as np
+import pandas as pd
+
+import audit
+from tests.helpers import CONFIGS
+
+ODD_NAMES = [
+    "<script>alert(1)</script>",
+    "$25k_$50k",
+    "_other",
+    "=1+1",
+    "{{ 7*7 }}",
+    "Ψ Вози Côte",
+    'a|b & "c"',
+]
+LONG_NAMES = [
+    f"{i:02}"
+    + ("W" * 58 if i % 7 == 0 else " residents of the upper valley and of all the nearby villages")[:58]
+    for i in range(60)
+]
+RULES = [{"metric": "recall", "min_ratio": 0.8}, {"metric": "fpr", "max_difference": 0.1}]
+
+
+def audited(names, rows=3000, baseline=None, seed=0, **config):
+    rng = np.random.default_rng(seed)
+    which, label = rng.integers(len(names), size=rows), rng.random(rows) < 0.4
+    chance = np.where(label, rng.uniform(0.3, 0.9, len(names))[which], 0.2)
+    frame = pd.DataFrame(
+        {
+            "g": np.array(names)[which],
+            "h": rng.choice(["x", "y", ""], rows),
+            "y": label,
+            "p": rng.random(rows) < chance,
+        }
+    )
+    return audit.run(
+        {"label": "y", "prediction": "p", "attributes": ["g"], "rules": RULES} | config,
+        frame,
+        baseline=baseline,
+    )
+
+
+def example(name):
+    return lambda: audit.run(CONFIGS / f"{name}.yaml")
+
+
+RESULTS = {
+    **{path.stem: example(path.stem) for path in sorted(CONFIGS.glob("*.yaml"))},
+    "odd names": lambda: audited(ODD_NAMES, title="<b>Title</b>"),
+    "long names": lambda: audited(LONG_NAMES, 20_000, attributes=["g", "h"], intersections=[["g", "h"]]),
+    "incomplete": lambda: audited(list("ABC"), 40),
+    "no rows left": lambda: audited(list("AB"), data={"where": "g = 'Z'"}),
+    "no label": lambda: audited(
+        list("ABC"), label=None, rules=[], extends="four_fifths", positive_is="adverse"
+    ),
+    "only groups": lambda: audited(
+        list("AB"), label=None, prediction=None, rules=[], attributes=["g", "h"], intersections=[["g", "h"]]
+    ),
+    "strict": lambda: audited(list("ABC"), 80, gate={"fail_on": "not_proven"}, scan={}),
+    "waived and changed": lambda: audited(
+        list("ABCDE"),
+        baseline=audited(list("ABCDF"), seed=1),
+        waivers=[
+            {"rule": "recall", "reason": "Retraining", "approved_by": "Model risk", "expires": "2999-01-01"}
+        ],
+    ),
+}

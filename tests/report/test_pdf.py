@@ -1,0 +1,90 @@
+import hashlib
+import io
+import json
+import sys
+
+import pypdf
+import pytest
+
+import audit
+from audit.report.formats import render
+from tests.helpers import CONFIGS, cli
+from tests.report.results import LONG_NAMES, RESULTS, audited
+
+
+def pdf_of(result):
+    return pypdf.PdfReader(io.BytesIO(render(result, ["pdf"])["report.pdf"]))
+
+
+def text_of(page):
+    return " ".join(page.extract_text().split())
+
+
+def test_page_one_answers_and_the_file_is_fit_for_an_archive():
+    pdf = pdf_of(RESULTS["compas"]())
+    first, root = text_of(pdf.pages[0]), pdf.trailer["/Root"]
+    for expected in (
+        "Fail",
+        "805 of 1,795",
+        "Rules by attribute",
+        "Not judged",
+        f"Page 1 of {len(pdf.pages)}",
+    ):
+        assert expected in first
+    assert len(pdf.pages) <= 14 and pdf.outline and "/StructTreeRoot" in root
+    assert b'conformance="A"' in root["/Metadata"].get_data() and b'part="3"' in root["/Metadata"].get_data()
+    assert json.loads(pdf.attachments["audit.json"][0])["verdict"] == "fail"
+    assert not any(page.images for page in pdf.pages)  # the charts are vectors
+    digest = hashlib.sha256((CONFIGS / "data" / "compas.csv").read_bytes()).hexdigest()
+    assert digest in text_of(pdf.pages[-1])
+
+
+def test_render_gives_the_bytes_of_the_run_in_another_process(tmp_path):
+    audit.write(RESULTS["scores"](), tmp_path)
+    (tmp_path / "matplotlibrc").write_text("lines.scale_dashes: False\npath.sketch: (1, 100, 2)\nsvg.id: own")
+    assert cli(tmp_path, "render", "audit.json", "--out", "again").returncode == 0
+    for name in ("report.html", "report.pdf"):
+        assert (tmp_path / "again" / name).read_bytes() == (tmp_path / name).read_bytes()
+
+
+def test_long_lists_are_cut_worst_first_and_say_so():
+    result = audited(LONG_NAMES, 20_000, rules=[{"metric": "recall", "min_ratio": 0.8}])
+    text = " ".join(map(text_of, pdf_of(result).pages))
+    worst = min(result.findings, key=lambda finding: finding.value)
+    assert (
+        "30 of 59 checks are shown, worst first" in text
+        and f"{worst.cases.count} of {worst.cases.total}" in text
+    )
+
+
+def test_a_character_that_no_font_has_gives_a_visible_note():
+    with pytest.warns(UserWarning, match="No installed font has 2 characters"):
+        pdf = pdf_of(audited(["A", "B\ue000", "C\U00016b00"]))  # private use, and Pahawh Hmong
+    text = " ".join(map(text_of, pdf.pages))
+    assert "Missing characters" in text_of(pdf.pages[0]) and "B[U+E000]" in text and "C[U+16B00]" in text
+
+
+def test_paper_and_attachment_are_as_configured_and_nothing_is_fetched(tmp_path):
+    secret = tmp_path / "private.css"
+    secret.write_text("h1::after { content: 'leaked' }")
+    (tmp_path / "own.css").write_text(
+        f"@import '{secret.as_uri()}'; h2 {{ background: url('{secret.as_uri()}') }}"
+    )
+    (tmp_path / "logo.svg").write_text(
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><image href="{secret.as_uri()}" '
+        'width="9" height="9"/></svg>'
+    )
+    report = {
+        "paper": "letter",
+        "attach_result": False,
+        "stylesheet": tmp_path / "own.css",
+        "logo": tmp_path / "logo.svg",
+    }
+    result, opened = audited(list("AB"), report=report), []
+    sys.addaudithook(
+        lambda event, args: (
+            opened.append(args[0]) if event == "open" and "private.css" in str(args[0]) else None
+        )
+    )
+    pdf = pdf_of(result)
+    assert not opened and not pdf.attachments and pdf.pages[0].mediabox.width == 612
