@@ -13,7 +13,7 @@ from audit.config.schema import Data
 from audit.errors import AuditError
 from audit.source.dialect import DUCKDB
 from audit.source.duck import Duck, path_literal
-from audit.source.header import SEARCH_LINES, Header, even_rows, find_header, named_header
+from audit.source.header import SEARCH_LINES, Header, even_rows, find_header, named_header, refuse_total
 from audit.source.paths import File, is_utf8
 from audit.source.table import Column, Part
 from audit.text import trim
@@ -32,6 +32,8 @@ def open_csv(duck: Duck, file: File, data: Data, wanted: Sequence[str], copy: bo
         header = named_header(candidates, data.header_names, file.name)
     else:
         header = find_header(candidates, wanted, file.name)
+    rows = (c.names for c in candidates if c.separator == header.separator and c.line >= header.end)
+    refuse_total(_last_row(file, data, lines, header.separator), rows, data.where, file.name)
     if copy or not is_utf8(data.encoding) or not _plain_start(lines, header):
         part = tidy_part(duck, _records(file, data.encoding, header), header, file.name)
         return replace(part, separator=header.separator)
@@ -42,8 +44,10 @@ def tidy_part(duck: Duck, rows: Iterable[tuple[int, list[str]]], header: Header,
     """Writes numbered rows to a scratch file that the strict read accepts."""
     path = duck.scratch / f"{uuid4().hex}.csv"
     with File(path, name).errors(), path.open("w", encoding="utf-8", newline="") as out:
-        csv.writer(out, quoting=csv.QUOTE_ALL).writerows(even_rows(rows, header, name))
-    return _part(path, Header(0, 0, header.names), name, "none")
+        # DuckDB takes the first line break for the line end, even one within quotes, so give it a plain one.
+        out.write("header\n")
+        csv.writer(out, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(even_rows(rows, header, name))
+    return _part(path, Header(0, 1, header.names), name, "none")
 
 
 def _part(path: Path, header: Header, name: str, compression: str) -> Part:
@@ -67,6 +71,21 @@ def _candidates(lines: list[str], skip: int) -> Iterator[Header]:
             with suppress(csv.Error):
                 cells = next(reader)
                 yield Header(start, start + reader.line_num, cells, separator)
+
+
+def _last_row(file: File, data: Data, head: list[str], separator: str) -> list[str]:
+    """Empty where it would take a pass over the file: in a long one that is packed or is not UTF-8."""
+    lines = head
+    if len(head) == data.skip_lines + SEARCH_LINES:
+        if file.gzipped or not is_utf8(data.encoding):
+            return []
+        with file.errors(), file.path.open("rb") as stream:
+            stream.seek(max(0, file.stamp()[0] - 10_000))
+            lines = stream.read().decode(errors="replace").splitlines()
+    last = next((line for line in reversed(lines) if trim(line.replace(separator, ""))), "")
+    with suppress(csv.Error):
+        return next(csv.reader([last], delimiter=separator, skipinitialspace=True), [])
+    return []
 
 
 def _plain_start(lines: list[str], header: Header) -> bool:

@@ -19,13 +19,17 @@ class Dialect:
     _replace: str
     _group: str
     _instant: str
-    _local_day: str
+    _from_epoch: str
+    _local: str
+    lower: str = "LOWER({})"
 
     def identifier(self, name: str) -> str:
         return exp.to_identifier(name, quoted=True).sql(self.name)
 
     def literal(self, text: str) -> str:
-        return exp.Literal.string(text).sql(self.name)
+        sql = exp.Literal.string(text).sql(self.name)
+        # Spark would replace ${name} by a setting, even within quotes.
+        return sql.replace("${", r"$\u007b") if self.name == "spark" else sql
 
     def literals(self, texts: Iterable[str]) -> str:
         return "(" + ", ".join(map(self.literal, texts)) + ")"
@@ -51,7 +55,7 @@ class Dialect:
 
     def fold(self, text: str) -> str:
         """As much of `audit.text.fold` as every engine can do alike."""
-        return self.keep_group(f"LOWER({self.trim(text)})", r"^(-?(0|[1-9][0-9]*))\.0+$")
+        return self.keep_group(self.lower.format(self.trim(text)), r"^(-?(0|[1-9][0-9]*))\.0+$")
 
     def matches(self, text: str, pattern: str) -> str:
         return self._matches.format(text, self.literal(pattern))
@@ -63,8 +67,14 @@ class Dialect:
     def instant(self, text: str) -> str:
         return self._instant.format(text)
 
+    def from_epoch(self, seconds: str) -> str:
+        return self._from_epoch.format(seconds)
+
+    def local_time(self, instant: str, timezone: str) -> str:
+        return self.text(self._local.format(instant, self.literal(timezone)))
+
     def local_day(self, instant: str, timezone: str) -> str:
-        return self.text(f"CAST({self._local_day.format(instant, self.literal(timezone))} AS DATE)")
+        return self.text(f"CAST({self._local.format(instant, self.literal(timezone))} AS DATE)")
 
 
 DUCKDB = Dialect(
@@ -76,6 +86,7 @@ DUCKDB = Dialect(
     "REGEXP_REPLACE({}, {}, {})",
     r"\1",
     "TRY_CAST({} AS TIMESTAMPTZ)",
+    "TO_TIMESTAMP({})",
     "{} AT TIME ZONE {}",
 )
 POSTGRES = Dialect(
@@ -87,6 +98,7 @@ POSTGRES = Dialect(
     "REGEXP_REPLACE({}, {}, {})",
     r"\1",
     "CAST({} AS TIMESTAMPTZ)",
+    "TO_TIMESTAMP({})",
     "{} AT TIME ZONE {}",
 )
 SPARK = Dialect(
@@ -98,7 +110,8 @@ SPARK = Dialect(
     "REGEXP_REPLACE({}, {}, {})",
     "$1",
     "TRY_CAST({} AS TIMESTAMP)",
+    "TIMESTAMP_SECONDS({})",
     # By way of the epoch, so that the session's own time zone plays no part.
-    "CONVERT_TIMEZONE('UTC', {1}, TIMESTAMPADD(SECOND, UNIX_SECONDS({0}), TIMESTAMP_NTZ '1970-01-01 "
-    "00:00:00'))",
+    "CONVERT_TIMEZONE('UTC', {1}, TIMESTAMP_NTZ '1970-01-01 00:00:00' "
+    "+ INTERVAL '0.000001' SECOND * UNIX_MICROS({0}))",
 )

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,8 @@ class Duck:
             }
         )
         connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+        # It moves a TRY_CAST into the CSV scan, where a score of "n/a" then stops the query.
+        connection.execute("SET disabled_optimizers = 'type_pushdown'")
         return cls(connection, scratch)
 
     @property
@@ -54,7 +57,7 @@ class Duck:
 
     def columns(self, sql: str) -> tuple[Column, ...]:
         described = self.engine.rows(f"DESCRIBE SELECT * FROM {sql}")
-        return tuple(Column(name, DUCKDB.identifier(name), _kind(type_)) for name, type_, *_ in described)
+        return tuple(_column(name, type_) for name, type_, *_ in described)
 
     def _batches(self, sql: str) -> Iterator[Batch]:
         try:
@@ -68,7 +71,7 @@ class Duck:
             if isinstance(error, duckdb.ParserException | duckdb.InternalException | RuntimeError):
                 raise
             cause = printable(str(error).split("\n")[0])
-            kind = UntidyCsv if "CSV" in str(error) else AuditError
+            kind = UntidyCsv if "CSV" in str(error) or "GZIP" in cause else AuditError
             raise kind(
                 f"Cannot read the data: {cause} Check that the file is whole and is what its name says."
             ) from None
@@ -77,6 +80,13 @@ class Duck:
 def path_literal(path: Path) -> str:
     """DuckDB takes every path for a pattern."""
     return DUCKDB.literal(glob.escape(str(path.absolute())))
+
+
+def _column(name: str, type_: str) -> Column:
+    sql = DUCKDB.identifier(name)
+    if fraction := re.fullmatch(r"DECIMAL\((\d\d?),\1\)", type_):  # whose 0.5 would be written as .5
+        sql = f"CAST({sql} AS DECIMAL(38, {fraction[1]}))"
+    return Column(name, sql, _kind(type_))
 
 
 def _kind(type_: str) -> Kind:

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import duckdb
+
 from audit.errors import AuditError
 from audit.source.duck import Duck
 from audit.source.table import Column, Part
-from audit.text import fold, trim
+from audit.text import fold, printable, trim
 
 NAME = "the data frame"
 
@@ -28,12 +30,24 @@ def open_frame(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
             f"data must be a path or a pandas, Polars, Arrow or Spark frame, not {type(frame).__name__}."
         )
     names = frame.columns if "polars" in library(frame) else frame.schema.names
-    duck.connection.register("frame", _Stream(frame))
+    if "polars" in library(frame):
+        frame = _without_private_types(frame)
+    try:
+        duck.connection.register("frame", _Stream(frame))
+    except duckdb.Error as error:
+        raise AuditError(
+            f"Cannot read {NAME}: {printable(str(error))[:200]}. Drop or cast the column of that type."
+        ) from None
     return Part(
         NAME,
         "frame",
         tuple(c._replace(name=name) for c, name in zip(duck.columns("frame"), names, strict=True)),
     )
+
+
+def _without_private_types(frame: Any) -> Any:
+    """Arrow has no 128-bit integers."""
+    return frame.cast({name: str for name, type_ in frame.schema.items() if str(type_).endswith("Int128")})
 
 
 class _Stream:
@@ -49,7 +63,7 @@ class _Stream:
 def _pandas(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
     import pandas as pd
 
-    every = [(str(name), frame.iloc[:, index]) for index, name in enumerate(frame.columns)]
+    every = [(str(name), _native(frame.iloc[:, index])) for index, name in enumerate(frame.columns)]
     taken, needed = {fold(name) for name, _ in every}, set(map(fold, wanted))
     every += [
         (str(name), frame.index.get_level_values(level).to_series())
@@ -77,12 +91,22 @@ def _pandas(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
     return Part(NAME, "frame", tuple(columns), empty='"empty"')
 
 
+def _native(values: Any) -> Any:
+    """SAS and FITS readers leave numbers in the file's byte order."""
+    swapped = getattr(values.dtype, "byteorder", "=") == ">"
+    return values.astype(values.dtype.newbyteorder("=")) if swapped else values
+
+
 def _scannable(values: Any) -> Any:
     """DuckDB types a column of objects from a sample, so anything but plain numbers goes as text."""
     import numpy as np
     import pandas as pd
 
     dtype = values.dtype
+    if isinstance(dtype, pd.CategoricalDtype) and dtype.categories.dtype.kind == "f":
+        return _scannable(values.astype(dtype.categories.dtype))
+    if dtype.kind == "f" and hasattr(dtype, "numpy_dtype"):  # as text, a 32-bit 0.7 would be 0.699999988
+        return _scannable(pd.Series(values.to_numpy(dtype.numpy_dtype, na_value=np.nan)))
     if isinstance(dtype, np.dtype) and dtype.kind in "biufM" and dtype != np.float16:
         return values
     if isinstance(dtype, pd.DatetimeTZDtype):

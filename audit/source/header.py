@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from audit.errors import AuditError
 from audit.source.table import HEADER_CURE
-from audit.text import fold, trim
+from audit.text import fold, quoted, trim
 
 SEARCH_LINES = 200
+_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 class Header(NamedTuple):
@@ -39,6 +40,7 @@ def find_header(candidates: Sequence[Header], wanted: Sequence[str], source: str
         candidates, key=lambda c: (c.holds(wanted), c.filled > 1 or fullest == 1, -c.line, len(c.names))
     )
     if best.holds(wanted) > (len(wanted) > 1):
+        _refuse_rows_above(candidates, best, wanted, source)
         return best
     likely = next(
         c for c in candidates if c.separator == separator and c.filled > max(fullest * 0.7, fullest > 1)
@@ -66,6 +68,43 @@ def named_header(candidates: Sequence[Header], names: Sequence[str], source: str
         f"{max(len(c.names) for c in first)}. "
         "List every column, and pass over any title with data.skip_lines."
     )
+
+
+def _refuse_rows_above(
+    candidates: Sequence[Header], header: Header, wanted: Sequence[str], source: str
+) -> None:
+    """Sorting a file moves its header down, and the rows above it would then pass for titles."""
+    places = [index for index, name in enumerate(header.names) if fold(name) in set(map(fold, wanted))]
+    alike = [c for c in candidates if (c.separator, len(c.names)) == (header.separator, len(header.names))]
+    above = [c for c in alike if c.line < header.line]
+    below = [{_shape(c.names[at]) for c in alike if c.line >= header.end} - {""} for at in places if above]
+    for line in above:
+        cells = [_shape(line.names[at]) for at in places]
+        if sum(cell in seen for cell, seen in zip(cells, below, strict=True)) >= max(len(places), 2):
+            raise AuditError(
+                f"{source}, line {line.line + 1}: this looks like a row, and the header is below it, on line "
+                f"{header.line + 1}. Move the header to the top or, if these lines are titles, set "
+                f"data.skip_lines to {header.line}."
+            )
+
+
+def refuse_total(last: Sequence[str], above: Iterable[Sequence[str]], where: str | None, source: str) -> None:
+    """A row of totals would pass for one more person. `last` is the last row, and `above` some others."""
+    title, *rest = [fold(cell) for cell in last if trim(cell)] or [""]
+    if title.rstrip(":") not in _TOTALS or not all(_shape(cell) == "0" for cell in rest):
+        return
+    place = list(map(fold, last)).index(title)
+    is_a_value = any(row != last and fold("".join(row[place : place + 1])) == title for row in above)
+    if not is_a_value and title not in fold(where or ""):
+        raise AuditError(
+            f"The last row of {source} starts with {quoted(trim(last[place]))}, and looks like a row of "
+            "totals. Remove it, or leave it out with data.where."
+        )
+
+
+def _shape(cell: str) -> str:
+    """The cell, with every number or date as 0."""
+    return "0" if re.fullmatch(r"[-+]?[\d.,:/\s-]*\d[%z]?", fold(cell)) else fold(cell)
 
 
 def even_rows(rows: Iterable[tuple[int, list[str]]], header: Header, source: str) -> Iterator[list[str]]:

@@ -24,7 +24,7 @@ def joined(
             )
     rows = relation(dialect, main, [key, *(need for need in others if need not in theirs)])
     people = relation(dialect, second, [key, *theirs], prefix="j")
-    row_key, person_key = (f"NULLIF({dialect.fold(side.text(key.name))}, '')" for side in (rows, people))
+    row_key, person_key = rows.folded(key.name), people.folded(key.name)
     known = f"SELECT * FROM ({people.sql}) people WHERE NOT no_row"
     repeated = engine.rows(
         f"SELECT {person_key}, COUNT(*) FROM ({known}) known WHERE {person_key} IS NOT NULL "

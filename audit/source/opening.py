@@ -78,6 +78,8 @@ def local_engine() -> Iterator[Duck]:
 
 @contextmanager
 def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
+    if "pyspark" in frames.library(frame) and hasattr(type(frame), "to_spark"):  # pandas on Spark
+        frame = frame.to_spark()
     data, join = settings.config.data, settings.config.data.join
     condition = where.parse(data.where, settings.place("data", "where")) if data.where else None
     needs = _needs(settings, condition)

@@ -3,22 +3,35 @@
 import glob
 import gzip
 import hashlib
+import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple, TextIO
+from urllib.parse import unquote
 
 from audit.errors import AuditError
 from audit.text import nearest, quoted
 
 _FORMATS = {
     "csv": (".csv", ".tsv", ".tab", ".psv", ".txt"),
-    "parquet": (".parquet", ".pq"),
+    "parquet": (".parquet", ".pq", ".parq", ".parquet.gzip", ".parquet.snappy"),
     "jsonl": (".jsonl", ".ndjson", ".json"),
     "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
 }
+_SIGNATURES = {
+    b"\x1f\x8b": "a gzip file. End its name in .gz",
+    b"PAR1": "a Parquet file. End its name in .parquet",
+    b"PK\x03\x04": "a zip archive or a workbook. Unpack it, or end its name in .xlsx or .ods",
+    b"\xd0\xcf\x11\xe0": "a workbook. End its name in .xls",
+    b"\x28\xb5\x2f\xfd": "packed with Zstandard. Unpack it, or use gzip",
+    b"\xfd7zXZ": "packed with xz. Unpack it, or use gzip",
+    b"BZh9": "packed with bzip2. Unpack it, or use gzip",
+}
+_TABLE_LOGS = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
 _BLOCK = 1 << 22
 
 
@@ -34,6 +47,12 @@ class File(NamedTuple):
     def format(self) -> str | None:
         name = self.path.name.lower().removesuffix(".gz")
         return next((format_ for format_, endings in _FORMATS.items() if name.endswith(endings)), None)
+
+    @property
+    def partitions(self) -> dict[str, str]:
+        """Spark and pandas keep a partition's column in the names of folders: sex=F/part-0.parquet."""
+        pairs = (folder.split("=", 1) for folder in Path(self.name).parts[:-1] if "=" in folder)
+        return {unquote(k): "" if v == "__HIVE_DEFAULT_PARTITION__" else unquote(v) for k, v in pairs}
 
     @contextmanager
     def text(self, encoding: str) -> Iterator[TextIO]:
@@ -56,6 +75,11 @@ class File(NamedTuple):
             ) from None
 
     def wrong_encoding(self, encoding: str) -> AuditError:
+        with self.path.open("rb") as stream:
+            start = b"" if self.gzipped else stream.read(8)
+        for signature, what in _SIGNATURES.items():
+            if start.startswith(signature):
+                return AuditError(f"{self.name} is not text: it is {what}.")
         return AuditError(
             f"{self.name} is not text in {encoding}. Name its encoding in data.encoding "
             "(Excel on Windows saves cp1252 or utf-16), or save it as UTF-8."
@@ -90,32 +114,91 @@ def find_files(typed: str, folder: Path) -> tuple[list[File], list[str]]:
     if path.is_file():
         return [File(path, path.name)], []
     if path.is_dir():
-        inside = [File(p, p.relative_to(path).as_posix()) for p in sorted(path.rglob("*")) if not p.is_dir()]
-        visible = [file for file in inside if not _hidden(file.name)]
-        if not any(file.format for file in visible):
+        files, skipped = _data_files([File(p, p.relative_to(path).as_posix()) for p in _below(path)])
+        if not files:
             raise AuditError(
                 f"The folder {path} holds no CSV, Parquet, JSON Lines or workbook file. Check the path."
             )
-        return [file for file in visible if file.format], [file.name for file in visible if not file.format]
+        return _each_once(files), skipped
     if path.exists():
         raise AuditError(
             f"{path} is not a plain file, and the data is read more than once. Save it to a file."
         )
-    names = sorted(glob.glob(str(Path(typed).expanduser()), root_dir=folder, recursive=True))  # noqa: PTH207
-    files = [File(folder / name, name) for name in names if (folder / name).is_file()]
-    if files := [file for file in files if not file.path.name.startswith(("~$", "_SUCCESS"))]:
-        return files, []
+    files, skipped = _matches(Path(typed).expanduser(), folder)
+    if files:
+        return _each_once(files), skipped
+    if re.match(r"\w\w+://", typed):
+        raise AuditError(
+            "The data's path is a URL. Download the file first, or use data.url_env or `engine: spark`."
+        )
     close = nearest(path.name, (p.name for p in path.parent.glob("*")))
     raise AuditError(
         f"There is no data file {path}. "
         + (f"Did you mean {quoted(close)}? " if close else "")
-        + (
-            "A path in a config is relative to that config, and one on the command line to the working "
-            "directory."
-        )
+        + "A path in a config is relative to that config, and one on the command line to the working "
+        "directory."
     )
 
 
-def _hidden(name: str) -> bool:
-    """Markers, lock files and half-written parts, as Spark and Excel leave them."""
-    return any(part.startswith((".", "_", "~$")) and "=" not in part for part in name.split("/"))
+def _matches(pattern: Path, folder: Path) -> tuple[list[File], list[str]]:
+    """A pattern stands for the files that it matches, and for the data files in the folders that it does."""
+    files: list[File] = []
+    skipped: list[str] = []
+    for name in sorted(glob.glob(str(pattern), root_dir=folder, recursive=True)):  # noqa: PTH207
+        path = folder / name
+        if any(_is_marker(part) for part in Path(name).parts if part not in pattern.parts):
+            continue
+        for parent in path.parents[: len(pattern.parts)]:
+            refuse_table(parent)
+        if path.is_dir():
+            inside, others = _data_files(
+                [File(p, (name / p.relative_to(path)).as_posix()) for p in _below(path)]
+            )
+            files, skipped = files + inside, skipped + others
+        else:
+            files.append(File(path, name))
+    return files, sorted(set(skipped) - {file.name for file in files})
+
+
+def _below(folder: Path) -> list[Path]:
+    """Not `rglob`, which passes over linked and unreadable folders without a word."""
+
+    def refuse(error: OSError) -> None:
+        raise AuditError(f"Cannot list the folder {error.filename}: {error.strerror}. Check its rights.")
+
+    paths, seen = [], set()
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        here = Path(parent)
+        refuse_table(here)
+        seen.add(here.resolve())
+        folders[:] = sorted(f for f in folders if not _is_marker(f) and (here / f).resolve() not in seen)
+        paths += [here / name for name in names if not _is_marker(name)]
+    return sorted(paths)
+
+
+def _data_files(files: list[File]) -> tuple[list[File], list[str]]:
+    data = {file for file in files if file.format and not file.path.name.startswith("_")}
+    return [file for file in files if file in data], [file.name for file in files if file not in data]
+
+
+def _each_once(files: list[File]) -> list[File]:
+    """A link such as latest.csv is the same rows as its target."""
+    first: dict[Path, File] = {}
+    for file in files:
+        first.setdefault(file.path.resolve(), file)
+    return list(first.values())
+
+
+def refuse_table(folder: Path) -> None:
+    for log, kind in _TABLE_LOGS.items():
+        if (folder / log).is_dir():
+            raise AuditError(
+                f"{folder} is a {kind} table, whose files still hold deleted and replaced rows. "
+                "Read it with `engine: spark` and data.table, or export it."
+            )
+
+
+def _is_marker(name: str) -> bool:
+    """Markers, lock files and half-written parts, as Spark, Excel and macOS leave them."""
+    is_data = File(Path(name), name).format or "=" in name
+    return name.startswith((".", "~$")) or (name.startswith("_") and not is_data)

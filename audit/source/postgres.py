@@ -1,8 +1,10 @@
 """PostgreSQL. Queries run on the server, read-only and in one snapshot. The URL is never repeated."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from audit.errors import AuditError
@@ -37,7 +39,19 @@ _CAUSES = {
 }
 _SETTINGS = """
     SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL extra_float_digits = 1;
-    SET LOCAL standard_conforming_strings = on; SET LOCAL lock_timeout = '30s'
+    SET LOCAL standard_conforming_strings = on; SET LOCAL lock_timeout = '30s';
+    SET LOCAL jit = off
+"""
+# Keepalives end the wait for a server that has vanished, however long a live one takes.
+_DEFAULTS = {
+    "connect_timeout": "10",
+    "application_name": "bias-audit",
+    "keepalives_idle": "30",
+    "keepalives_interval": "10",
+    "keepalives_count": "3",
+}
+_ICU = """
+    SELECT 1 FROM pg_collation WHERE collname = 'und-x-icu' AND current_setting('server_encoding') = 'UTF8'
 """
 _TABLES = """
     SELECT n.nspname, c.relname, pg_table_is_visible(c.oid)
@@ -50,6 +64,9 @@ class Postgres:
     def __init__(self, connection: "psycopg.Connection[Any]") -> None:
         self.connection = connection
         self.engine = Engine(POSTGRES, self._batches)
+        self.engine.rows(_SETTINGS)
+        if self.engine.rows(_ICU):  # under the C locale, LOWER knows only A to Z
+            self.engine = Engine(replace(POSTGRES, lower='LOWER(({}) COLLATE "und-x-icu")'), self._batches)
 
     def open_table(self, typed: str) -> Part:
         by_name: dict[str, list[str]] = {}
@@ -71,9 +88,7 @@ class Postgres:
             "SELECT attname, typname FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid "
             f"WHERE attrelid = {POSTGRES.literal(found[0])}::regclass AND attnum > 0 ORDER BY attnum"
         )
-        columns = (
-            Column(name, POSTGRES.identifier(name), _KINDS.get(type_, "other")) for name, type_ in described
-        )
+        columns = (_column(name, type_) for name, type_ in described)
         return Part(f"the table {printable(typed)}", found[0], tuple(columns))
 
     def _batches(self, sql: str) -> Iterator[Batch]:
@@ -82,13 +97,20 @@ class Postgres:
         try:
             # A server-side cursor would forbid a parallel plan, and the result is small.
             cursor = self.connection.execute(sql.encode())
-            while batch := cursor.fetchmany(20_000):
+            while cursor.description and (batch := cursor.fetchmany(20_000)):
                 yield batch
         except psycopg.Error as error:
             cause = printable(error.diag.message_primary or "the connection was lost")
             raise AuditError(
                 f"PostgreSQL stopped the query: {cause}. Check the table and the right to read it."
             ) from None
+
+
+def _column(name: str, type_: str) -> Column:
+    if type_ in _KINDS:
+        return Column(name, POSTGRES.identifier(name), _KINDS[type_])
+    # A column's own collation may merge spellings, or forbid patterns.
+    return Column(name, f'({POSTGRES.text(POSTGRES.identifier(name))} COLLATE "C")')
 
 
 @contextmanager
@@ -105,8 +127,9 @@ def connect(variable: str) -> Iterator[Postgres]:
         )
     connection, cause = None, "the URL is not valid. Percent-encode any symbols in the password"
     try:
-        defaults = {"connect_timeout": "10", "application_name": "bias-audit", "client_encoding": "utf8"}
-        options: dict[str, Any] = defaults | psycopg.conninfo.conninfo_to_dict(url)
+        plain = re.sub(r"^(postgres(ql)?)\+\w+://", r"\1://", url.strip())  # SQLAlchemy adds its driver
+        options: dict[str, Any] = _DEFAULTS | psycopg.conninfo.conninfo_to_dict(plain)
+        options["client_encoding"] = "utf8"
         connection = psycopg.connect(**options)
     except psycopg.OperationalError as error:
         cause = next(
@@ -122,7 +145,6 @@ def connect(variable: str) -> Iterator[Postgres]:
     try:
         connection.read_only = True
         connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
-        connection.execute(_SETTINGS)
         yield Postgres(connection)
     finally:
         connection.close()

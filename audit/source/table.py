@@ -1,16 +1,18 @@
 """A table as an engine sees it, and how its columns are matched with those that the config names."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from audit.errors import AuditError
 from audit.source.dialect import Dialect
+from audit.source.patterns import GAPS, WITH_ZONE, with_thousands
 from audit.text import MISSING_WORDS, fold, quoted, suggestion
 
 # `single` is a 32-bit float, `instant` a timestamp with a zone, and `day` a date or one without.
 Kind = Literal["text", "number", "float", "single", "instant", "day", "other"]
 Batch = Sequence[Sequence[Any]]
+_NAN = "'NaN'"  # which equals itself on all three engines
 HEADER_CURE = (
     "If the file has no header, list its columns in data.header_names, "
     "and pass over any lines above the rows with data.skip_lines."
@@ -32,7 +34,9 @@ class Column(NamedTuple):
 
     def text(self, dialect: Dialect) -> str:
         if self.kind in ("float", "single"):
-            return f"NULLIF(NULLIF({dialect.text(self.sql)}, 'nan'), 'NaN')"
+            return f"CASE WHEN {self.sql} <> {dialect.double(_NAN)} THEN {dialect.text(self.sql)} END"
+        if self.kind == "instant":
+            return f"({dialect.local_time(self.sql, 'UTC')} || 'Z')"
         return self.sql if self.kind == "text" else dialect.text(self.sql)
 
 
@@ -57,6 +61,7 @@ class Part:
     separator: str = ","
     has_header: bool = False
     empty: str | None = None  # SQL for "all cells are empty", where `columns` does not list them all
+    partitions: tuple[Column, ...] = ()  # those of `columns` that are kept in the names of folders
 
     def find(self, name: str) -> Column | None:
         found = [column for column in self.columns if fold(column.name) == fold(name)]
@@ -75,6 +80,7 @@ class Relation:
     sql: str
     columns: dict[str, Column]
     separators: frozenset[str]
+    thousands: dict[str, str] = field(default_factory=dict)  # by folded column: the sign between thousands
 
     @property
     def decimal_commas(self) -> bool:
@@ -92,8 +98,29 @@ class Relation:
         if column.kind in ("number", "float"):
             return self.dialect.double(column.sql)
         # A 32-bit 0.7 goes by way of its text: widened directly, it is under 0.7.
-        text = self.text(name)
-        return self.dialect.try_double(f"REPLACE({text}, ',', '.')" if self.decimal_commas else text)
+        dialect, text, sign = self.dialect, self.text(name), self.thousands.get(fold(name))
+        if sign:
+            joined = f"TRANSLATE({text}, {dialect.literal(sign + GAPS)}, '')"
+            text = f"CASE WHEN {dialect.matches(text, with_thousands(sign))} THEN {joined} ELSE {text} END"
+        commas = sign == "." or (sign != "," and self.decimal_commas)
+        return dialect.try_double(f"REPLACE({text}, ',', '.')" if commas else text)
+
+    def folded(self, name: str) -> str:
+        """The text in which values are compared. Engines print a large whole float each in its own way."""
+        dialect, column, text = self.dialect, self.column(name), self.text(name)
+        if column.kind == "float":
+            whole = f"ABS({column.sql}) < 1e18 AND {column.sql} = FLOOR({column.sql})"
+            text = f"CASE WHEN {whole} THEN {dialect.text(f'CAST({column.sql} AS BIGINT)')} ELSE {text} END"
+        return f"NULLIF({dialect.fold(text)}, '')"
+
+    def local_time(self, name: str, timezone: str) -> str:
+        """The column's text, with any ISO time that names its zone moved into `timezone`."""
+        dialect, column = self.dialect, self.column(name)
+        if column.kind == "instant":
+            return dialect.local_time(column.sql, timezone)
+        text = dialect.trim(self.text(name))
+        local = dialect.local_time(dialect.instant(text), timezone)
+        return f"CASE WHEN {dialect.matches(text, WITH_ZONE)} THEN COALESCE({local}, {text}) ELSE {text} END"
 
     def is_missing(self, name: str, also: Sequence[str] = ()) -> str:
         words = self.dialect.literals(sorted({*MISSING_WORDS, *map(fold, also)}))
@@ -113,19 +140,29 @@ def relation(dialect: Dialect, parts: Sequence[Part], needs: Sequence[Need], pre
     """The parts one below the other, matched by column name."""
     found = [_match(part, needs) for part in parts]
     kinds = [{columns[index].kind for columns in found} for index in range(len(needs))]
+    # A union would force one type on all parts, so a column whose type may vary among them goes as text.
+    typed = [len(kind) == 1 and "other" not in kind for kind in kinds]
     selects = []
     for part, columns in zip(parts, found, strict=True):
         chosen = [
-            f"{column.sql if len(kinds[index]) == 1 else column.text(dialect)} AS {prefix}{index}"
+            f"{column.sql if typed[index] else column.text(dialect)} AS {prefix}{index}"
             for index, column in enumerate(columns)
         ]
         chosen.append(f"{_no_row(dialect, part, columns)} AS no_row")
         selects.append(f"SELECT {', '.join(chosen)} FROM {part.sql}")
     merged = {
-        fold(need.name): Column(need.name, f"{prefix}{index}", min(kind) if len(kind) == 1 else "text")
+        fold(need.name): Column(need.name, f"{prefix}{index}", min(kind) if typed[index] else "text")
         for index, (need, kind) in enumerate(zip(needs, kinds, strict=True))
     }
-    return Relation(dialect, " UNION ALL ".join(selects), merged, frozenset(part.separator for part in parts))
+    return Relation(dialect, _nested(selects, "UNION ALL"), merged, frozenset(p.separator for p in parts))
+
+
+def _nested(terms: Sequence[str], operator: str) -> str:
+    """In halves, because engines limit the depth of a query, and a chain is as deep as it is long."""
+    if len(terms) <= 8:
+        return f" {operator} ".join(terms)
+    half = len(terms) // 2
+    return f"({_nested(terms[:half], operator)}) {operator} ({_nested(terms[half:], operator)})"
 
 
 def _match(part: Part, needs: Sequence[Need]) -> list[Column]:
@@ -137,10 +174,15 @@ def _match(part: Part, needs: Sequence[Need]) -> list[Column]:
 
 
 def _no_row(dialect: Dialect, part: Part, used: Sequence[Column]) -> str:
-    blanks = (f"COALESCE({dialect.trim(column.text(dialect))}, '') = ''" for column in part.columns)
-    empty = part.empty or " AND ".join(blanks)
-    if not part.has_header or len(used) < 2:
+    cells = [column for column in part.columns if column not in part.partitions]
+    blanks = [f"COALESCE({dialect.trim(column.text(dialect))}, '') = ''" for column in cells]
+    empty = part.empty or _nested(blanks, "AND")
+    # Files that were glued together repeat their header. One name alone could be a value.
+    telling = [column for column in cells if column in used or column in cells[:2]]
+    if not part.has_header or len(telling) < 2:
         return f"({empty})"
-    # Files that were glued together repeat their header.
-    names = (f"{dialect.trim(column.sql)} = {dialect.trim(dialect.literal(column.name))}" for column in used)
-    return f"({empty} OR COALESCE({' AND '.join(names)}, FALSE))"
+    names = (
+        f"COALESCE({dialect.fold(column.text(dialect))}, '') = {dialect.fold(dialect.literal(column.name))}"
+        for column in telling
+    )
+    return f"({empty} OR {' AND '.join(names)})"

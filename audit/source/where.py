@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import sqlglot
 from sqlglot import exp
@@ -23,6 +25,7 @@ _ORDER = {exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<="}
 _ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
 _TEXT_FUNCTIONS = (exp.Lower, exp.Upper, exp.Trim)
 _ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
+_ISO_TIME = _ISO_DATE + r"( [0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?)?$"
 
 
 def parse(text: str, place: str) -> exp.Expr:
@@ -52,6 +55,7 @@ class Filter:
 
     relation: Relation
     place: str
+    timezone: str
     # Columns that are compared as something they may not all be: (name, kind) -> SQL for "is unreadable".
     unreadable: dict[tuple[str, str], str] = field(default_factory=dict)
 
@@ -70,6 +74,8 @@ class Filter:
         if kind in _EQUALITY or kind in _ORDER:
             left, right = self._alike([node.this, node.expression], ordered=kind in _ORDER)
             if kind in (exp.EQ, exp.NEQ):
+                if node.this.is_string:
+                    node, left, right = kind(this=node.expression, expression=node.this), right, left
                 return f"({'NOT ' * (kind is exp.NEQ)}{left} IN {self._any_form([right], [node.expression])})"
             return f"({left} {(_EQUALITY | _ORDER)[kind]} {right})"
         if kind is exp.Between and not node.args.get("symmetric"):
@@ -80,10 +86,9 @@ class Filter:
             value, *options = self._alike([node.this, *node.expressions], ordered=False)
             return f"({value} IN {self._any_form(options, node.expressions)})"
         if kind in (exp.Like, exp.ILike) and node.expression.is_string:
-            return (
-                f"({self._value(node.this, 'text')} LIKE "
-                f"{self.relation.dialect.literal(node.expression.name.lower())})"
-            )
+            # Left to themselves, two of the engines take a backslash for an escape.
+            pattern = self._value(exp.Literal.string(node.expression.name.replace("!", "!!")), "pattern")
+            return f"({self._value(node.this, 'text')} LIKE {pattern} ESCAPE '!')"
         if kind is exp.Is and isinstance(node.expression, exp.Null):
             return f"({self._value(node.this, 'text')} IS NULL)"
         if kind is exp.Is and isinstance(node.expression, exp.Boolean):
@@ -137,11 +142,14 @@ class Filter:
             return node.sql()
         if kind == "text" and node.is_string:
             return dialect.fold(dialect.literal(node.name))
+        if kind == "pattern":
+            return dialect.lower.format(dialect.literal(node.name))
         if kind in ("date", "day"):
             if isinstance(node, exp.Cast) and node.to.is_type("date", "timestamp", "timestampntz"):
-                return self._value(node.this, kind)
+                whole_day = kind == "date" and node.to.is_type("date")
+                return self._value(node.this, "day" if whole_day else kind) + " || ' 00:00:00'" * whole_day
             if node.is_string:
-                return dialect.literal(node.name.replace("T", " "))
+                return dialect.literal(self._moment(node.name)[: 10 if kind == "day" else 19])
         if kind == "number":
             if type_ is exp.Literal and _is_number(node.name):
                 return dialect.number(float(node.name))
@@ -160,10 +168,20 @@ class Filter:
             "constants, comparisons, IN, BETWEEN, LIKE, IS NULL, AND, OR, NOT and arithmetic."
         )
 
+    def _moment(self, text: str) -> str:
+        try:
+            moment = datetime.fromisoformat(text)
+            return str(moment.astimezone(ZoneInfo(self.timezone)) if moment.tzinfo else moment)
+        except (ValueError, OverflowError):
+            raise AuditError(
+                f"{self.place}: {quoted(text)} in data.where is not a date. "
+                "Write it as '2026-01-31' or '2026-01-31 09:00'."
+            ) from None
+
     def _column(self, name: str, kind: str) -> str:
         dialect, text = self.relation.dialect, self.relation.text(name)
         if kind == "text":
-            return f"NULLIF({dialect.fold(text)}, '')"
+            return self.relation.folded(name)
         if kind == "number":
             number = self.relation.number(name)
             sql = f"CASE WHEN ABS({number}) < {dialect.number(1e300)} THEN {number} END"
@@ -174,8 +192,11 @@ class Filter:
                 "THEN FALSE END"
             )
         else:
-            iso = f"SUBSTRING(REPLACE({dialect.trim(text)}, 'T', ' '), 1, {10 if kind == 'day' else 19})"
-            sql = f"CASE WHEN {dialect.matches(iso, _ISO_DATE)} THEN {iso} END"
+            iso = f"REPLACE({self.relation.local_time(name, self.timezone)}, 'T', ' ')"
+            # Padded, so that 09:00 and 09:00:00 are one time, and a bare day is its midnight.
+            padded = f"SUBSTRING({iso} || SUBSTRING(' 00:00:00', LENGTH({iso}) - 9), 1, 19)"
+            value, shape = (f"SUBSTRING({iso}, 1, 10)", _ISO_DATE) if kind == "day" else (padded, _ISO_TIME)
+            sql = f"CASE WHEN {dialect.matches(iso, shape)} THEN {value} END"
         self.unreadable[name, kind] = f"({sql} IS NULL AND NOT {self.relation.is_missing(name)})"
         return f"({sql})"
 

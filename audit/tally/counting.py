@@ -1,5 +1,6 @@
 """Makes the tally: one grouped query, with the surveys before it and a score's histograms after."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
@@ -20,6 +21,7 @@ from audit.tally.groups import MISSING
 from audit.tally.rows import UNPARSED, Rows
 from audit.tally.scores import score_histograms
 from audit.tally.sums import Tally
+from audit.tally.thousands import survey_thousands
 from audit.text import fold, quoted
 
 Progress = Callable[[str], None]
@@ -29,8 +31,8 @@ def count(settings: Settings, source: Source, window: Window, progress: Progress
     config = settings.config
     progress(f"Reading {source.name}")
     rows = Rows(config, source, settings.place("data", "where"))
+    rows = survey_thousands(rows)
     surveys.refuse_identifiers(rows)
-    surveys.refuse_thousands(rows)
     rows, days = surveys.survey_dates(rows, window)
     if config.score:
         rows = replace(rows, cutoff=ranks.find_cutoff(rows, config.score))
@@ -92,8 +94,7 @@ def _scanned(config: Config) -> list[tuple[str, ...]]:
     if (number := sum(comb(len(config.scanned), depth) for depth in depths)) > limits.SCANS:
         raise AuditError(
             f"The scan has {number:,} combinations of columns, and the limit is {limits.SCANS:,}: "
-            "each has its own "
-            "groups. Name fewer scan.columns, or lower scan.depth."
+            "each has its own groups. Name fewer scan.columns, or lower scan.depth."
         )
     return [columns for depth in depths for columns in combinations(config.scanned, depth)]
 
@@ -138,13 +139,19 @@ def _check(rows: Rows, cells: Cells) -> None:
         if values := sorted(set(cells[f"fault{index}"]) - {None}):
             raise AuditError(
                 f"The column {quoted(fault.column)} of {source.name} holds {quoted(values[0])}, which is not "
-                f"{fault.expected}. Correct the value, or leave its row out with data.where."
+                f"{fault.expected}. {_cure(values[0])}"
             )
     # A filter that leaves nothing is an incomplete audit. A source with nothing in it is an error.
     filtered = source.condition is not None or rows.periods is not None
     any_row = f"SELECT 1 FROM ({source.relation.sql}) source WHERE NOT no_row LIMIT 1"
     if not len(cells) and not (filtered and source.engine.rows(any_row)):
         raise AuditError(f"{source.name} has no rows. Check the export or the query that made it.")
+
+
+def _cure(value: str) -> str:
+    if re.fullmatch(r"\s*-?\d+([.,]\d+)*,\d+(\.\d+)?\s*", value):
+        return "Save numbers with a decimal point and no thousands separators."
+    return "Correct the value, or leave its row out with data.where."
 
 
 def _excluded_from(assembler: Assembler, cells: Cells) -> dict[tuple[str, str], tuple[int, int]]:

@@ -8,19 +8,18 @@ from zoneinfo import ZoneInfo
 
 from audit.config.schema import Date
 from audit.errors import AuditError
+from audit.source.patterns import WITH_ZONE
 from audit.source.table import Relation
 from audit.text import MISSING_WORDS, fold, quoted
 
 WINDOWS = ("last-day", "last-week", "last-month", "last-quarter", "last-year")
 
 _TIME = r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?"
-_WITH_ZONE = (
-    r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?(Z| UTC|[+-][0-9]{2}(:?[0-9]{2})?)$"
-)
 _WITH_TIME = rf"^(.*[^ ,]),?( +|T){_TIME}( ?[AaPp][Mm])?$"
 # Separators have become spaces by the time that these are tried.
 _CLEAR = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%Y %m", "%b %Y", "%B %Y")
 _DOUBTFUL = (("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y"), ("%y %m %d",))
+_EPOCH = "%s"
 _WEEKDAY = r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]* "
 
 
@@ -58,7 +57,7 @@ def _day(value: date | str | None, name: str) -> date | None:
             if isinstance(value, str)
             else value and date(value.year, value.month, value.day)
         )
-    except ValueError:
+    except (ValueError, AttributeError):
         raise AuditError(f"{name} must be a date written as 2026-01-31, not {quoted(str(value))}.") from None
 
 
@@ -85,12 +84,18 @@ def day_key(relation: Relation, options: Date) -> str:
         key = dialect.local_day(column.sql, options.timezone)
     elif column.kind == "day":
         key = dialect.text(f"CAST({column.sql} AS DATE)")
+    elif options.format == _EPOCH:
+        number = relation.number(options.column)
+        # 1e11 is 1973 in milliseconds, and the year 5138 in seconds.
+        seconds = f"FLOOR(CASE WHEN ABS({number}) < 1e11 THEN {number} ELSE {number} / 1000 END)"
+        local = dialect.local_day(dialect.from_epoch(seconds), options.timezone)
+        key = f"CASE WHEN ABS({number}) < 1e14 THEN {local} ELSE {relation.text(options.column)} END"
     else:
         text = dialect.trim(relation.text(options.column))
         local = dialect.local_day(dialect.instant(text), options.timezone)
         key = (
             f"CASE WHEN LENGTH({text}) <= 10 THEN {text} "
-            f"WHEN {dialect.matches(text, _WITH_ZONE)} THEN COALESCE({local}, {text}) "
+            f"WHEN {dialect.matches(text, WITH_ZONE)} THEN COALESCE({local}, {text}) "
             f"ELSE {dialect.keep_group(text, _WITH_TIME)} END"
         )
     return f"COALESCE({key}, '')"
@@ -103,46 +108,54 @@ def parse_days(keys: Iterable[str], options: Date) -> dict[str, date | None]:
     for key in sorted(keys):
         if fold(key) in MISSING_WORDS:
             days[key] = None
-        elif (
-            day := _formatted(key, options)
-            or _iso(key, options)
-            or (not options.format and _spaced(key, _CLEAR))
-        ):
+        elif day := _clear_day(re.sub(r"^(\d{8})\.0$", r"\1", key), options):  # 20260131, kept as a float
             days[key] = day
         elif not options.format and any(_spaced(key, formats) for formats in _DOUBTFUL):
             doubtful.append(key)
         else:
-            cure = (
-                f"It does not fit the format {options.format}."
-                if options.format
-                else "Give data.date a `format`, such as '%d/%m/%Y'."
-            )
             raise AuditError(
-                f"The column {quoted(options.column)} holds {quoted(key)}, which is not a date. {cure}"
+                f"The column {quoted(options.column)} holds {quoted(key)}, which is not a date. "
+                + _cure(key, options)
             )
     readings = [{key: _spaced(key, formats) for key in doubtful} for formats in _DOUBTFUL]
     whole = [reading for reading in readings if all(reading.values())]
     differing = [key for key in doubtful if not whole or len({reading[key] for reading in whole}) > 1]
     if differing:
         raise AuditError(
-            f"The column {quoted(options.column)} holds dates such as {quoted(differing[0])}, and does "
-            "not show "
-            "whether day or month comes first. Give data.date a `format`: '%d/%m/%Y' or '%m/%d/%Y'."
+            f"The column {quoted(options.column)} holds dates such as {quoted(differing[0])}, and does not "
+            "show whether day or month comes first. Give data.date a `format`: '%d/%m/%Y' or '%m/%d/%Y'."
         )
     return days | whole[0]
 
 
-def _formatted(key: str, options: Date) -> date | None:
+def _cure(key: str, options: Date) -> str:
+    if re.fullmatch(r"\d{5}([.,]\d+)?", key):
+        return "If it is a spreadsheet's day number, format the cells as dates and save the file again."
+    if options.format:
+        return f"It does not fit the format {options.format}. Correct the value or data.date.format."
+    if re.fullmatch(r"\d{9,13}(\.\d+)?", key):
+        return f"If it counts seconds or milliseconds since 1970, give data.date `format: '{_EPOCH}'`."
+    return "Correct it, or give data.date a `format`, such as '%d/%m/%Y'."
+
+
+def _clear_day(key: str, options: Date) -> date | None:
     if not options.format:
-        return None
+        return _iso(key, options) or _spaced(key, _CLEAR)
     without_time = re.sub(r",?( +|T)%[HIX].*$", "", options.format)
-    return _strptime(key, (options.format, without_time), options.timezone)
+    # strptime's %Z reads UTC and then forgets it, and %z keeps it.
+    in_utc = _strptime(
+        re.sub(r"(UTC|GMT)\b", "Z", key), [options.format.replace("%Z", "%z")], options.timezone
+    )
+    return in_utc or _strptime(key, (options.format, without_time), options.timezone) or _iso(key, options)
 
 
 def _iso(key: str, options: Date) -> date | None:
+    # Python takes any character for the T, and so would read 1701011200000 as a day in 1701.
+    if not re.match(r"\d{4}-?\d\d-?\d\d($|[T ])", key):
+        return None
     try:
         return _local(datetime.fromisoformat(re.sub(r" (?=[+-]\d\d:?\d\d$)", "", key)), options.timezone)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 
@@ -155,7 +168,7 @@ def _strptime(text: str, formats: Iterable[str], timezone: str) -> date | None:
     for format_ in formats:
         try:
             return _local(datetime.strptime(text, format_), timezone)
-        except (ValueError, re.error):
+        except (ValueError, OverflowError, re.error):
             continue
     return None
 

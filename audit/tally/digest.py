@@ -29,7 +29,9 @@ def tally_sha256(tally: Tally) -> str:
 
 
 def _rounded(values: np.ndarray) -> bytes:
-    fraction, exponent = np.frexp(values)  # apart, because a 32-bit float could overflow
+    # A round sum such as 2²⁴ + 1 lies just between two 32-bit floats, where its last digit would decide.
+    # Times π it does not. The exponent goes apart, because a 32-bit float could overflow.
+    fraction, exponent = np.frexp(values * np.pi)
     small = fraction.astype("<f4")
     carried = small == 1
     return (

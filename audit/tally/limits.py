@@ -8,4 +8,5 @@ ENTRIES = 200_000
 # What one query may return, and the distinct values of one of its keys.
 CELLS = 3_000_000
 SPELLINGS = 100_000
+HEAD = 50_000  # the rows that a quick look takes in
 SCANS = 500  # combinations of columns

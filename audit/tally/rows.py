@@ -76,7 +76,8 @@ class Rows:
         """The condition of `where`, and the tests for values that it cannot read."""
         if self.source.condition is None:
             return "TRUE", {}
-        writer = Filter(self.source.relation, self.where_place)
+        date = self.config.data.date
+        writer = Filter(self.source.relation, self.where_place, date.timezone if date else "UTC")
         return writer.condition(self.source.condition), writer.unreadable
 
     @cached_property
@@ -86,7 +87,11 @@ class Rows:
             text = relation.text(column)
             if name == "repeats":
                 sound = "repeats >= 0 AND repeats = FLOOR(repeats) AND repeats < 1e15"
-                if relation.column(column).kind == "text":  # 1.000 and 1,000 are one, or a thousand
+                if (
+                    relation.column(column).kind == "text"
+                    and relation.thousands.get(fold(column), " ") == " "
+                ):
+                    # 1.000 and 1,000 are one, or a thousand.
                     sound += f" AND NOT {relation.dialect.matches(text, '^ *[1-9][0-9]{0,2}[.,]000 *$')}"
                 test, expected = f"NOT COALESCE({sound}, FALSE)", "a count: a whole number with no separators"
             elif name == "weight":

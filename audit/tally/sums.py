@@ -33,7 +33,7 @@ class Counts:
 
 @dataclass(frozen=True)
 class Sums:
-    # (groups, labels + 1, predictions). The last label is "none". With no prediction, all rows are in the first.
+    # (groups, labels + 1, predictions). The last label is "none". With no prediction, all are in the first.
     counts: Counts
     # By variable: the moments under the weights, and under the squared weights.
     moments: dict[str, tuple[Moments, Moments]] = field(default_factory=dict)

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from datetime import date
 
-import numpy as np
-
 from audit.errors import AuditError
 from audit.tally import dates, limits
 from audit.tally.cells import grouped
@@ -13,12 +11,10 @@ from audit.tally.dates import Window
 from audit.tally.rows import Rows
 from audit.text import fold, quoted
 
-_HEAD = 50_000
-
 
 def refuse_identifiers(rows: Rows) -> None:
     """Looks at the first rows, so that a column of millions of values is refused without counting them."""
-    head = rows.first(_HEAD)
+    head = rows.first(limits.HEAD)
     keys = [*rows.keys.values(), *(key for key in ("label", "prediction") if key in rows.common)]
     counts = ", ".join(f"COUNT(DISTINCT {key})" for key in keys)
     if (
@@ -27,37 +23,6 @@ def refuse_identifiers(rows: Rows) -> None:
     ):
         head, sets = replace(head, drop_no_rows=True), [(key,) for key in rows.keys.values()]
         Codebook.of(head, grouped(rows.source.engine, head.sql, sets, rows.common, {"n": "COUNT(*)"}), sets)
-
-
-def refuse_thousands(rows: Rows) -> None:
-    """Where a comma may be a decimal sign, 1,234 and 1.234 may each be a thousand times what they seem."""
-    relation, dialect = rows.source.relation, rows.source.engine.dialect
-    compared = [column for column, kind in rows.filter[1] if kind == "number"]
-    columns = [c for c in (*rows.numbers.values(), *compared) if relation.column(c).kind == "text"]
-    if not (relation.decimal_commas and columns):
-        return
-    examples = []
-    for text in map(relation.text, columns):
-        for sign in ",.":
-            grouped_ = dialect.matches(text, f"^ *-?[1-9][0-9]{{0,2}}[{sign}][0-9]{{3}} *$")
-            decimal = dialect.matches(text, f"^ *-?[0-9]*[{sign}][0-9]")
-            examples += [
-                f"MIN(CASE WHEN {grouped_} THEN {text} END)",
-                f"MIN(CASE WHEN {decimal} AND NOT {grouped_} THEN {text} END)",
-            ]
-    found = rows.source.engine.rows(f"SELECT {', '.join(examples)} FROM ({relation.sql}) source")[0]
-    for index, column in enumerate(columns):
-        comma, clear_comma, point, clear_point = found[4 * index : 4 * index + 4]
-        semicolons = ";" in relation.separators  # which are used where the comma is the decimal sign
-        doubtful = (comma and not clear_comma and (point or clear_point or not semicolons) and comma) or (
-            point and not clear_point and (comma or clear_comma or semicolons) and point
-        )
-        if doubtful:
-            raise AuditError(
-                f"The column {quoted(column)} holds {quoted(doubtful)}, which could be a decimal or have a "
-                "thousands "
-                "separator. Save it with no thousands separators, as a comma-separated file or a workbook."
-            )
 
 
 def survey_dates(rows: Rows, window: Window) -> tuple[Rows, list[date]]:
@@ -76,12 +41,14 @@ def survey_dates(rows: Rows, window: Window) -> tuple[Rows, list[date]]:
     if len(found) > limits.SPELLINGS:
         raise AuditError(
             f"The column {quoted(options.column)} has more than {limits.SPELLINGS:,} distinct days or "
-            "times, such as "
-            f"{quoted(found[0])}. Write them as 2026-01-31 or 2026-01-31T09:00:00Z."
+            f"times, such as {quoted(found[0])}. Write them as 2026-01-31 or 2026-01-31T09:00:00Z or, "
+            "if they count from 1970, give data.date `format: '%s'`."
         )
     if fold(options.column) in map(fold, found):  # a repeated header
         rows = replace(rows, drop_no_rows=True)
         found = keys(rows)
+    if rows.source.relation.column(options.column).kind in ("day", "instant"):
+        options = options.model_copy(update={"format": None})  # the engine has written these as ISO
     days = {
         key: day for key, day in dates.parse_days(found, options).items() if day is None or window.holds(day)
     }
@@ -99,5 +66,5 @@ def label_origin(rows: Rows) -> float:
     if "actual" not in rows.numbers:
         return 0
     labels = f"SELECT actual FROM ({rows.used}) used WHERE actual IS NOT NULL LIMIT 1001"
-    values = [value for (value,) in rows.source.engine.rows(labels)]
-    return float(np.median(values)) if values else 0
+    middle = f"SELECT PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY actual) FROM ({labels}) labels"
+    return float(rows.source.engine.rows(middle)[0][0] or 0)
