@@ -1,5 +1,6 @@
 """One group's scores in bins, and how far binning could move its AUC or average precision."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,12 +26,15 @@ class Histogram:
 
     @staticmethod
     def rest(histograms: list["Histogram"], known: Array) -> list["Histogram"]:
+        return list(Histogram.each_rest(histograms, known))
+
+    @staticmethod
+    def each_rest(histograms: list["Histogram"], known: Array) -> Iterator["Histogram"]:
         """For each group, the other known groups together. Bins that overlap become one."""
         parts = ("low", "high", "rows", "weight", "squared")
         low, high, *sums = (np.concatenate([getattr(h, part) for h in histograms]) for part in parts)
         owner = np.repeat(np.arange(len(histograms)), [len(h.low) for h in histograms])
         order, descending = np.argsort(low, kind="stable"), histograms[0].descending
-        pooled = []
         for group in range(len(histograms)):
             kept = order[known[owner[order]] & (owner[order] != group)]
             reach = np.maximum.accumulate(high[kept])
@@ -41,8 +45,7 @@ class Histogram:
                 *(np.add.reduceat(s[kept], starts) for s in sums),
             ]
             first, last, rows, weight, squared = (values[:: -1 if descending else 1] for values in merged)
-            pooled.append(Histogram(first, last, rows, weight, squared, descending))
-        return pooled
+            yield Histogram(first, last, rows, weight, squared, descending)
 
     def too_coarse(self) -> Array:
         """The bins whose unknown inner order matters."""

@@ -41,17 +41,35 @@ class Moments:
 
     def rest(self, known: Array) -> "Moments":
         """For each group, all the other known groups together."""
-        size = len(known)
-        pools = [self.pooled((known & (np.arange(size) != group)).astype(int), 2) for group in range(size)]
-        return Moments(
-            *(np.array([getattr(pool, part)[1] for pool in pools]) for part in ("weight", "mean", "centred"))
-        )
+        own = Moments(self.weight * known, self.mean, self.centred * known[:, None, None])
+        backward = slice(None, None, -1)
+        return own._before()._plus(own.take(backward)._before().take(backward))
+
+    def _before(self) -> "Moments":
+        """For each entry, all earlier ones together. The reach doubles at each step."""
+        earlier, reach = self._moved(1), 1
+        while reach < len(self.weight):
+            earlier, reach = earlier._plus(earlier._moved(reach)), 2 * reach
+        return earlier
+
+    def _moved(self, steps: int) -> "Moments":
+        parts = (self.weight, self.mean, self.centred)
+        return Moments(*(np.concatenate([np.zeros_like(part[:steps]), part[:-steps]]) for part in parts))
+
+    def _plus(self, other: "Moments") -> "Moments":
+        weight, gap = self.weight + other.weight, other.mean - self.mean
+        part = _over(other.weight, weight)
+        mean = np.where(self.weight[:, None] > 0, self.mean + part[:, None] * gap, other.mean)
+        between = (self.weight * part)[:, None, None] * gap[:, :, None] * gap[:, None, :]
+        return Moments(weight, mean, self.centred + other.centred + between)
 
 
 def variables(config: Config, dialect: Dialect, origin: float) -> dict[str, list[str]]:
     """The SQL of each set of variables. `origin` lies near the labels, and keeps their squares small."""
     if config.score:
-        brier = {"brier0": ["score * score"], "brier1": ["(1 - score) * (1 - score)"]}
+        # PostgreSQL stops at a product that is too small for a double.
+        square = f"CASE WHEN ABS(score) < {dialect.number(1e-100)} THEN 0 ELSE score * score END"
+        brier = {"brier0": [square], "brier1": ["(1 - score) * (1 - score)"]}
         return {"score": ["score"]} | (brier if config.label else {})
     if config.task != "regression":
         return {}

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from audit.config.schema import Config
 from audit.tally import ranks
 from audit.tally.cells import Array, Cells, Keys, grouped, set_holding, widest
-from audit.tally.codebook import Codebook
+from audit.tally.codebook import UNKNOWN, Codebook
 from audit.tally.histogram import Histogram
 
 _CELL_BUDGET = 1_000_000
 _FINER = 64.0  # at each level, a bin splits into this many
 _EXACT = 3  # the level at which each distinct score is a bin
+_MOST_RESTS = 12  # without any lighter group, the rest is much like all the known groups together
 _APART = "\x1f"
 
 # By attributes, period ("" for all) and the group's codes.
@@ -40,6 +42,15 @@ def score_histograms(book: Codebook, tally_cells: Cells, score_range: tuple[floa
             return histograms
         level = _EXACT if cells["n"][coarse].sum() <= 2 * ranks.FEW_ROWS else min(level + 1, _EXACT)
         cells = query.refined(cells, coarse, level)
+
+
+def _ranks_the_rest(config: Config, attributes: tuple[str, ...]) -> bool:
+    return bool(attributes) and any(
+        rule.against == "rest"
+        and rule.metric in ("auc", "average_precision")
+        and attributes in config.groupings_of(rule)
+        for rule in config.rules
+    )
 
 
 def _cells_per_bin(book: Codebook, cells: Cells) -> int:
@@ -115,13 +126,27 @@ class _Query:
                 ):
                     histogram = self._histogram(cells, members, coarse)
                     yield (attributes, str(periods[key[0]]) if by_period else "", tuple(key[1:])), histogram
+                if coarse is not None and _ranks_the_rest(config, attributes):
+                    known = (codes != UNKNOWN).all(axis=1)
+                    for one in np.unique(keys[known, 0]):
+                        within = known & (keys[:, 0] == one)
+                        self._mark_for_rests(cells, own[within], codes[within], coarse)
+
+    def _mark_for_rests(self, cells: Cells, members: Array, codes: Array, coarse: Array) -> None:
+        """Bins that are fine enough for each group alone may be too coarse for several together."""
+        group = np.unique(codes, axis=0, return_inverse=True)[1].ravel()
+        label, weight = cells["y"][members], cells["w"][members]
+        part = np.bincount(group, np.nan_to_num(weight / np.bincount(label, weight)[label]))
+        for left_out in (-1, *np.argsort(-part, kind="stable")[:_MOST_RESTS]):
+            if (group != left_out).any():
+                self._histogram(cells, members[group != left_out], coarse)
 
     def _histogram(self, cells: Cells, members: Array, coarse: Array | None) -> Histogram:
         assert self.book.rows.config.score
         descending = not self.book.rows.config.score.reversed
         members = members[np.argsort(cells["low"][members], kind="stable")]
         place, low, high = (cells[name][members] for name in ("place", "low", "high"))
-        # The cells of a group may have been read at different levels. In each first-level bin the coarsest rules.
+        # A group's cells may have been read at different levels. In each first-level bin the coarsest rules.
         _, outer_starts, outer = np.unique(np.floor(place), return_index=True, return_inverse=True)
         level = np.minimum.reduceat(cells["level"][members], outer_starts)[outer]
         inner = np.where(level == _EXACT, low, np.floor(place * _FINER**level))
