@@ -16,6 +16,7 @@ from audit.tally.cells import Array
 from audit.tally.sums import Grouping
 
 _ROUNDING = 1e-12  # figures that are no fraction of whole numbers are on a limit when this near
+_LAST_DIGITS = 1e-14
 _ALL_RIVALS = 40
 
 
@@ -80,11 +81,11 @@ class Check:
     def metric(self) -> Metric:
         return METRICS[self.rule.metric]
 
-    @property
+    @cached_property
     def direction(self) -> int:
         return self.better or self.config.direction(self.metric)
 
-    @property
+    @cached_property
     def limits(self) -> dict[int, float]:
         """By side: -1 for the lower limit and 1 for the upper."""
         return {
@@ -205,10 +206,10 @@ class Check:
     def _sign(self, values: Array, limit: float, measure: Measure) -> Array:
         """The sign of value − limit. In floats, 0.6 / 0.75 is under 0.8."""
         signs = np.sign(values - limit)
-        scale = 1 if measure == "ratio" else np.abs(self.own.figures.value)
-        near = np.abs(values - limit) <= _ROUNDING * np.fmax(
-            abs(limit), scale if self.metric.bounds[1] <= 1 else 0
-        )
+        # A difference of two large means keeps only their last digits, so it is allowed a few of those.
+        digits = _ROUNDING if self.metric.bounds[1] <= 1 else _LAST_DIGITS
+        dust = digits * (1 if measure == "ratio" else np.abs(self.own.figures.value))
+        near = np.abs(values - limit) <= np.fmax(_ROUNDING * abs(limit), dust)
         for index in np.flatnonzero(near).tolist():
             exact = self._exactly(index, measure)
             gap = 0 if exact is None else exact - Fraction(str(limit))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from audit.config.schema import Severity
 from audit.gate.checks import Check
 from audit.stats.estimate import critical
 from audit.tally.cells import Array
@@ -24,19 +25,29 @@ class Evidence:
 
 
 def weigh(checks: Sequence[Check], confidence: float) -> list[Evidence]:
+    breaches, sizes = conclusive_breaches(checks, confidence), _family_sizes(checks)
+    return [
+        _evidence(check, breach, confidence, sizes[check.rule.severity])
+        for check, breach in zip(checks, breaches, strict=True)
+    ]
+
+
+def conclusive_breaches(checks: Sequence[Check], confidence: float) -> list[Array]:
+    """For each check, the groups whose breach stands after Holm's correction."""
+    tests = [(check.rule.severity, _breach_z(check, check.has_test, cautious=True)) for check in checks]
+    thresholds = {
+        family: holm(np.concatenate([z.ravel() for own, z in tests if own == family]), size, confidence)
+        for family, size in _family_sizes(checks).items()
+    }
+    return [np.logical_or.reduce(z >= thresholds[family], axis=1) for family, z in tests]
+
+
+def _family_sizes(checks: Sequence[Check]) -> dict[Severity, int]:
     """Rules of severity `warn` are a family of their own, so that adding advice never weakens the gate."""
-    evidence: dict[int, Evidence] = {}
-    for severity in ("fail", "warn"):
-        family = {index: check for index, check in enumerate(checks) if check.rule.severity == severity}
-        size = max(sum(map(_comparisons, family.values())), 1)
-        tests = {index: _breach_z(check, cautious=True) for index, check in family.items()}
-        threshold = holm(
-            np.concatenate([np.empty(0), *(z.ravel() for z in tests.values())]), size, confidence
-        )
-        for index, check in family.items():
-            breach = np.fmax.reduce(tests[index], axis=1, initial=-np.inf) >= threshold
-            evidence[index] = _evidence(check, breach, confidence, size)
-    return [evidence[index] for index in range(len(checks))]
+    sizes: dict[Severity, int] = {}
+    for check in checks:
+        sizes[check.rule.severity] = sizes.get(check.rule.severity, 0) + _comparisons(check)
+    return {family: max(size, 1) for family, size in sizes.items()}
 
 
 def holm(z: Array, size: int, confidence: float) -> float:
@@ -54,12 +65,12 @@ def _comparisons(check: Check) -> int:
     return tests * (tests + 1) if check.against == "best" else tests
 
 
-def _breach_z(check: Check, cautious: bool) -> Array:
+def _breach_z(check: Check, among: Array, cautious: bool) -> Array:
     """(groups, rivals): the evidence of each breach against each group that could show it."""
     rivals = check.rivals(check.eligible, most_precise=True) if check.against == "best" else None
     scores = np.full((len(check.everyone), 1 if rivals is None else len(rivals)), np.nan)
     for side, limit in check.limits.items():
-        own = np.flatnonzero(check.has_test & (check.breached_side == side))
+        own = np.flatnonzero(among & (check.breached_side == side))
         if not len(own):
             continue
         if check.measure == "value":
@@ -116,14 +127,27 @@ def _evidence(check: Check, conclusive_breach: Array, confidence: float, family:
         z = np.minimum(z, against_others)
 
     conclusive = judged & np.where(breach, conclusive_breach, inside)
-    if (breach & check.has_test & ~conclusive).any():
-        z = np.where(breach, np.fmax.reduce(_breach_z(check, cautious=False), axis=1), z)
+    if (unsettled := breach & check.has_test & ~conclusive).any():
+        z = np.where(
+            breach, np.fmax.reduce(_breach_z(check, unsettled, cautious=False), axis=1, initial=-np.inf), z
+        )
     # A normal score grows with the square root of the rows.
     needed = np.where(breach, -ndtri((1 - confidence) / 2 / family), critical(confidence)) + ndtri(_POWER)
-    rows = check.grouping.n * np.maximum((needed / z) ** 2, 1.1)
+    rows = check.grouping.n * np.maximum((needed / z) ** 2, np.where(breach, 1.1, _growth_to_floors(check)))
     return Evidence(
         low, high, conclusive, judged, np.where(check.has_test & ~conclusive & (z > 1e-6), rows, np.nan)
     )
+
+
+def _growth_to_floors(check: Check) -> Array:
+    """However clear a pass is, it is not judged until both sides meet the size floors."""
+    config = check.config
+    own, other = (
+        np.fmax(config.min_group_size / side.sample.n, config.min_denominator / side.cases[1])
+        for side in (check.own, check.other)
+    )
+    growth = own if check.theirs is None else np.maximum(own, other[check.theirs])
+    return np.maximum(np.where(check.meets_floors, 1, growth), 1.1)
 
 
 def _weakest_pass_z(check: Check, passing: Array, judged: Array) -> Array:

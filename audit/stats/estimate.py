@@ -3,7 +3,7 @@
 from typing import Any, Protocol
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtr
 
 from audit.config.schema import Measure
 from audit.tally.cells import Array
@@ -42,6 +42,11 @@ class Figures(Estimate, Comparable, Protocol):
 
 def critical(confidence: float) -> float:
     return float(ndtri((1 + confidence) / 2))
+
+
+def normal_score(t: Array, freedom: Array) -> Array:
+    """The normal score with the same tail as Student's t."""
+    return -np.sign(t) * ndtri(np.maximum(stdtr(freedom, -np.abs(t)), 1e-300))
 
 
 def contrast(own: Array, theirs: Array, measure: Measure) -> Array:

@@ -1,6 +1,6 @@
 """AUC, average precision and calibration error, from a group's score histogram or its ten bins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.special import digamma, expit, logit
@@ -11,7 +11,7 @@ from audit.tally.cells import Array
 from audit.tally.histogram import NEGATIVE, POSITIVE, Histogram
 
 
-def auc(histograms: Sequence[Histogram], seeds: Sequence[str]) -> Redraws:
+def auc(histograms: Iterable[Histogram], seeds: Sequence[str]) -> Redraws:
     """DeLong's variance on the logit scale. Where it is zero, as at 0 or 1, Wilson on the smaller class."""
     value, variance, smaller = np.array([_delong(h) for h in histograms]).reshape(-1, 3).T[:, :, None]
 
@@ -19,7 +19,7 @@ def auc(histograms: Sequence[Histogram], seeds: Sequence[str]) -> Redraws:
         error = np.sqrt(variance) / (value * (1 - value))
         return np.where(variance > 1e-24, expit(logit(value) + z * error), wilson(value, smaller, z))
 
-    return Redraws.of_bound(value[:, 0], bound, seeds)
+    return Redraws.of_bound(value[:, 0], bound, seeds, smaller[:, 0] - 1)
 
 
 def _delong(histogram: Histogram) -> tuple[float, float, float]:
@@ -44,9 +44,10 @@ def _delong(histogram: Histogram) -> tuple[float, float, float]:
     )
 
 
-def average_precision(histograms: Sequence[Histogram]) -> Rates:
+def average_precision(histograms: Iterable[Histogram]) -> Rates:
     """An average over the actual positives, of numbers from 0 to 1, so it is treated as a rate on them."""
-    return Rates(*np.array([_average_precision(h) for h in histograms]).reshape(-1, 2).T)
+    value, size = np.array([_average_precision(h) for h in histograms]).reshape(-1, 2).T
+    return Rates(value, size, runs_high=True)
 
 
 def _average_precision(histogram: Histogram) -> tuple[float, float]:
@@ -66,7 +67,9 @@ def _average_precision(histogram: Histogram) -> tuple[float, float]:
     )
     mixed = (histogram.high > histogram.low)[has] & (size > 1) & np.isfinite(spread)
     value = positive @ np.where(mixed, spread, found / ranked) / positive.sum()
-    return min(float(value), 1), positive.sum() ** 2 / histogram.squared[:, POSITIVE].sum()
+    # Precision rests on both classes, so where a negative stands for more people, it sets the size.
+    unit = np.nanmax(histogram.squared[:, :2].sum(axis=0) / histogram.weight[:, :2].sum(axis=0))
+    return min(float(value), 1), positive.sum() / unit
 
 
 def calibration_error(bins: Array, seeds: Sequence[str]) -> Redraws:

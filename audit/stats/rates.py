@@ -16,9 +16,7 @@ _LOG_RANGE = 40.0
 
 def effective_size(hits: Counts, misses: Counts) -> Array:
     """The smaller of Kish's size and the linearized one. With no weights it is the head count."""
-    if all(
-        np.array_equal(side.rows, sums) for side in (hits, misses) for sums in (side.weight, side.squared)
-    ):
+    if all(((side.rows == side.weight) & (side.rows == side.squared)).all() for side in (hits, misses)):
         return hits.rows + misses.rows
     total = hits.weight + misses.weight
     rate = hits.weight / total
@@ -32,7 +30,9 @@ def wilson(rate: Array, size: Array, z: Array | float) -> Array:
     spread = z * np.sqrt(rate * (1 - rate) / size + z**2 / (4 * size**2))
     bound = (rate + z**2 / (2 * size) + spread) / (1 + z**2 / size)
     return np.where(
-        np.less(z, 0), np.clip(bound, 0, rate) * (rate > 0), np.where(rate == 1, 1, np.clip(bound, rate, 1))
+        np.less(z, 0),
+        np.clip(bound, 0, rate) * (rate > 0),
+        np.where(rate == 1, 1 + 0 * bound, np.clip(bound, rate, 1)),
     )
 
 
@@ -40,6 +40,7 @@ def wilson(rate: Array, size: Array, z: Array | float) -> Array:
 class Rates:
     rate: Array
     size: Array
+    runs_high: bool = False  # biased upward where the size is small
 
     @classmethod
     def of(cls, hits: Counts, misses: Counts) -> "Rates":
@@ -67,7 +68,9 @@ class Rates:
         return -ndtri(np.where(hits == 0, 1, betainc(hits, self.size - hits + 1, limit)))
 
     def versus(self, own: Array, other: "Rates", theirs: Array, measure: Measure) -> "TwoRates":
-        return TwoRates(self.rate[own], self.size[own], other.rate[theirs], other.size[theirs], measure)
+        return TwoRates(
+            self.rate[own], self.size[own], other.rate[theirs], other.size[theirs], measure, other.runs_high
+        )
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,7 @@ class TwoRates:
     p2: Array
     n2: Array
     measure: Measure
+    second_runs_high: bool = False
 
     @property
     def value(self) -> Array:
@@ -90,7 +94,7 @@ class TwoRates:
         low, high = np.full((2, len(self.p1)), -reach), np.full((2, len(self.p1)), reach)
         for _ in range(_BISECTIONS):
             middle = (low + high) / 2
-            rise = self._score(self.p1, np.exp(middle) if ratio else middle) > target
+            rise = self._score(self.p1, self.p2, np.exp(middle) if ratio else middle) > target
             low, high = np.where(rise, middle, low), np.where(rise, high, middle)
         first, last = np.where(np.isnan(self.p1 + self.p2), np.nan, (low + high) / 2)
         if ratio:
@@ -102,10 +106,15 @@ class TwoRates:
     def z(self, limit: float, side: int, cautious: bool) -> Array:
         # Half a case toward the limit: without it, very unequal sizes give 8% false breaches.
         p1 = np.clip(self.p1 - side * 0.5 / self.n1, 0, 1) if cautious else self.p1
-        return side * self._score(p1, limit)
+        p2 = (
+            np.maximum(self.p2 - 0.5 / self.n2, 0)
+            if cautious and side < 0 and self.second_runs_high
+            else self.p2
+        )
+        return side * self._score(p1, p2, limit)
 
-    def _score(self, p1: Array, hypothesis: Array | float) -> Array:
-        n1, p2, n2 = self.n1, self.p2, self.n2
+    def _score(self, p1: Array, p2: Array, hypothesis: Array | float) -> Array:
+        n1, n2 = self.n1, self.n2
         if self.measure == "ratio":
             q2 = _likeliest_under_ratio(p1, n1, p2, n2, hypothesis)
             q1, gap, scale = hypothesis * q2, p1 - hypothesis * p2, hypothesis**2

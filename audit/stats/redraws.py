@@ -9,11 +9,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from audit.config.schema import Measure
-from audit.stats.estimate import contrast, critical
+from audit.stats.estimate import contrast, critical, normal_score
 from audit.tally.cells import Array
 from audit.tally.sums import Counts
 
 DRAWS = 2000
+_AT_ONCE = 16  # pairs of groups whose draws fit in the processor's cache
+_ONES = np.ones(DRAWS)
 _NORMAL_SCORES = ndtri((np.arange(DRAWS) + 0.5) / DRAWS)
 
 
@@ -44,15 +46,18 @@ class Redraws:
     value: Array
     draw: Callable[[], Array]  # (groups, DRAWS), made only when needed
     bound: Callable[[Array], Array] | None = None  # the exact end of an interval at each normal score
-    log: bool = False
+    freedom: Array | None = None  # where `bound` rests on an estimated spread: how well that is known
 
     @classmethod
-    def of_bound(cls, value: Array, bound: Callable[[Array], Array], seeds: Sequence[str]) -> "Redraws":
+    def of_bound(
+        cls, value: Array, bound: Callable[[Array], Array], seeds: Sequence[str], freedom: Array | None = None
+    ) -> "Redraws":
         """A figure with a closed-form interval, whose comparisons need draws to keep its skew."""
         return cls(
             value,
             lambda: bound(np.array([generator(seed).permutation(_NORMAL_SCORES) for seed in seeds])),
             bound,
+            None if freedom is None else np.maximum(freedom, 1),
         )
 
     @cached_property
@@ -67,30 +72,75 @@ class Redraws:
         if self.bound:
             low, high = self.bound(critical(confidence) * np.array([[-1.0, 1.0]])).T
         else:
-            ordered = np.sort(self.draws, axis=1)
-            outside = int(round((1 - confidence) / 2 * DRAWS, 6))
-            low, high = np.where(
-                np.isnan(ordered[:, -1]), np.nan, ordered[:, [max(outside - 1, 0), -max(outside, 1)]].T
-            )
+            low, high = _ends(self.draws, confidence)
         return np.minimum(low, self.value), np.maximum(high, self.value)
 
     def z(self, limit: float, side: int, cautious: bool) -> Array:
-        beyond = ndtri(np.mean(side * (self.draws - limit) > 0, axis=1))
-        draws, limit = (
-            (np.log(np.maximum(self.draws, 1e-12)), np.log(limit)) if self.log else (self.draws, limit)
-        )
-        normal = side * (draws.mean(axis=1) - limit) / draws.std(axis=1)
-        # The draws cannot show a tail smaller than one in DRAWS. The normal tail can.
-        plain = np.where(
-            np.isinf(beyond), np.sign(beyond) * np.fmax(np.abs(normal), _NORMAL_SCORES[-1]), beyond
-        )
-        return np.where(
-            np.isnan(self.value + normal), np.nan, np.minimum(beyond, normal) if cautious else plain
-        )
+        score = _z(_summary(self.draws - limit, side), cautious, self.freedom)
+        return np.where(np.isnan(self.value), np.nan, score)
 
-    def versus(self, own: Array, other: "Redraws", theirs: Array, measure: Measure) -> "Redraws":
-        return Redraws(
-            contrast(self.value[own], other.value[theirs], measure),
-            lambda: contrast(self.draws[own], other.draws[theirs], measure),
-            log=measure == "ratio",
-        )
+    def versus(self, own: Array, other: "Redraws", theirs: Array, measure: Measure) -> "TwoRedraws":
+        return TwoRedraws(self, own, other, theirs, measure)
+
+
+@dataclass(frozen=True)
+class TwoRedraws:
+    first: Redraws
+    own: Array
+    second: Redraws
+    theirs: Array
+    measure: Measure
+
+    @property
+    def value(self) -> Array:
+        return contrast(self.first.value[self.own], self.second.value[self.theirs], self.measure)
+
+    def interval(self, confidence: float) -> tuple[Array, Array]:
+        first, second = self.first.draws[self.own], self.second.draws[self.theirs]
+        draws = contrast(first, second, self.measure)
+        # Zero over zero could be any ratio, so it counts against both ends.
+        unknown = (first == 0) & (second == 0) & (self.measure == "ratio")
+        if unknown.any():
+            low = _ends(np.where(unknown, 0, draws), confidence)[0]
+            high = _ends(np.where(unknown, np.inf, draws), confidence)[1]
+        else:
+            low, high = _ends(draws, confidence)
+        return np.minimum(low, self.value), np.maximum(high, self.value)
+
+    def z(self, limit: float, side: int, cautious: bool) -> Array:
+        """A ratio is tested as own − limit × theirs, which stays finite where theirs may be zero."""
+        scale, shift = (limit, 0) if self.measure == "ratio" else (1, limit)
+        rivals, rival = np.unique(self.theirs, return_inverse=True)
+        benchmark, summaries = scale * self.second.draws[rivals] + shift, np.empty((3, len(self.own)))
+        for start in range(0, len(self.own), _AT_ONCE):
+            run = slice(start, start + _AT_ONCE)
+            excess = self.first.draws[self.own[run]]
+            excess -= benchmark[rival[run]]
+            summaries[:, run] = _summary(excess, side)
+        freedom = None
+        if self.first.freedom is not None and self.second.freedom is not None:
+            freedom = np.minimum(self.first.freedom[self.own], self.second.freedom[self.theirs])
+        return np.where(np.isnan(self.value), np.nan, _z(summaries, cautious, freedom))
+
+
+def _ends(draws: Array, confidence: float) -> tuple[Array, Array]:
+    ordered, outside = np.sort(draws, axis=1), max(int(round((1 - confidence) / 2 * DRAWS, 6)), 1)
+    low, high = np.where(np.isnan(ordered[:, -1]), np.nan, ordered[:, [outside - 1, -outside]].T)
+    return low, high
+
+
+def _summary(excess: Array, side: int) -> Array:
+    """Of draws less the limit: how many are beyond it on `side`, their sum that way, and their squares."""
+    beyond = np.bitwise_count(np.packbits(excess > 0 if side > 0 else excess < 0, axis=1)).sum(axis=1)
+    return np.array([beyond, side * (excess @ _ONES), np.vecdot(excess, excess)])
+
+
+def _z(summary: Array, cautious: bool, freedom: Array | None) -> Array:
+    share, mean, square = summary / DRAWS
+    beyond, normal = ndtri(share), mean / np.sqrt(np.maximum(square - mean**2, 0))
+    if cautious:
+        weaker = np.minimum(beyond, normal)
+        return weaker if freedom is None else normal_score(weaker, freedom)
+    # The draws cannot show a tail smaller than one in DRAWS. The normal tail can.
+    far = np.sign(beyond) * np.maximum(np.abs(normal), _NORMAL_SCORES[-1])
+    return np.where(np.isinf(beyond), far, beyond)

@@ -1,8 +1,9 @@
 """Applies a metric of the catalog to the groups of a grouping."""
 
 import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -10,12 +11,14 @@ from audit.catalog import CELLS, Confusion, Formula, Mean, Metric, Rate
 from audit.config.schema import Config
 from audit.stats import ranking
 from audit.stats.estimate import Figures
-from audit.stats.means import Means, variance_of_mean
+from audit.stats.means import UNSTEADY, Means, as_rate, variance_of_mean
+from audit.stats.multiclass import macro_f1
 from audit.stats.rates import Rates
 from audit.stats.redraws import Redraws, redraw_cells
 from audit.stats.shares import Shares
 from audit.stats.strata import Strata
 from audit.tally.cells import Array
+from audit.tally.histogram import Histogram
 from audit.tally.sums import Counts, Grouping, Sums
 from audit.text import fold
 
@@ -75,19 +78,34 @@ class Sample:
         return binary_cells(self.sums.counts, self.config, self.class_)
 
     def figures(self, metric: Metric) -> Figures:
+        """Kept, so that all the checks on a metric share its redraws."""
+        if metric.name not in self._kept:
+            self._kept[metric.name] = self._figures(metric)
+        return self._kept[metric.name]
+
+    @cached_property
+    def _kept(self) -> dict[str, Figures]:
+        return {}
+
+    def _figures(self, metric: Metric) -> Figures:
         method, rate = metric.method, metric.rate(self.config.positive_is)
         if rate:
             return Rates.of(*split(self.cells, rate))
         if isinstance(method, Formula):
             tn, fp, fn, tp = self.cells.weight.T[:4]
-            positive = tp + fn > tn + fp
+            # The draws must not refer to this sample, or its memory would wait for the cycle collector.
+            positive, redrawn, beta = tp + fn > tn + fp, self._redrawn, self.beta
             value = method.of(Confusion(tn, fp, fn, tp, self.beta, positive))
             return Redraws(
                 np.clip(np.where(np.isfinite(value), value, np.nan), *metric.bounds),
-                lambda: method.of(Confusion._make([*self._redrawn, self.beta, positive[:, None]])),
+                lambda: method.of(Confusion._make([*redrawn(), beta, positive[:, None]])),
             )
         if isinstance(method, Mean):
-            return Means.of(*self.sums.moments[method.variable], metric.bounds)
+            moments = self.sums.moments[method.variable]
+            if metric.name == "brier":
+                return as_rate(*moments)
+            is_probability = self.sums.calibration is not None
+            return Means.of(*moments, (0, 1) if is_probability else metric.bounds)
         return getattr(self, f"_{metric.name}")()
 
     def strata(self, metric: Metric, control: str) -> Strata:
@@ -120,8 +138,8 @@ class Sample:
         return [json.dumps([names, key, self.class_, self.is_rest]) for key in self.grouping.keys[self._run]]
 
     @cached_property
-    def _redrawn(self) -> Array:
-        return redraw_cells(self.cells.map(lambda values: values[:, :4]), self._seeds)
+    def _redrawn(self) -> Callable[[], Array]:
+        return cache(partial(redraw_cells, self.cells.map(lambda values: values[:, :4]), self._seeds))
 
     def _shares(self, of_population: bool) -> Shares:
         grouping, known = self.grouping, self.grouping.known
@@ -143,11 +161,17 @@ class Sample:
     def _representation(self) -> Figures:
         return self._shares(True)
 
+    def _histograms(self) -> Iterable[Histogram]:
+        """Those of the rest come one at a time: each is nearly as large as the whole data set's."""
+        if self.is_rest:
+            return Histogram.each_rest(self.grouping.sums.histograms(), self.grouping.known)
+        return self.sums.histograms()
+
     def _auc(self) -> Figures:
-        return ranking.auc(self.sums.histograms(), self._seeds)
+        return ranking.auc(self._histograms(), self._seeds)
 
     def _average_precision(self) -> Figures:
-        return ranking.average_precision(self.sums.histograms())
+        return ranking.average_precision(self._histograms())
 
     def _calibration_error(self) -> Figures:
         assert self.sums.calibration is not None
@@ -171,32 +195,11 @@ class Sample:
             np.where((offset**2 < 1e10 * spread) & (size > 4), variance * size / (size - 4), np.nan)
         )
         return Redraws.of_bound(
-            1 - unexplained, lambda z: 1 - unexplained[:, None] * np.exp(-z * error[:, None]), self._seeds
+            1 - unexplained,
+            lambda z: 1 - unexplained[:, None] * np.exp(-z * error[:, None]),
+            self._seeds,
+            size / UNSTEADY,
         )
 
     def _macro_f1(self) -> Figures:
-        table = self.sums.counts.map(lambda values: values[:, :-1])
-        sides = table.weight.sum(axis=1) + table.weight.sum(axis=2)
-        scores = np.nan_to_num(2 * np.diagonal(table.weight, axis1=1, axis2=2) / sides)
-
-        def draws(group: int) -> Array:
-            """Redraws the occupied cells. Each class gets a prior of one case, spread over right and
-            wrong."""
-            classes = np.flatnonzero(sides[group])
-            label, prediction = np.nonzero(table.weight[group])
-            label, prediction = label[label != prediction], prediction[label != prediction]
-            cells = table.map(
-                lambda v: np.concatenate(
-                    [v[group, classes, classes], 0 * classes, v[group, label, prediction]]
-                )[None]
-            )
-            prior = np.repeat([1 / max(len(classes), 2), 0], [2 * len(classes), len(label)])
-            drawn = redraw_cells(cells, [self._seeds[group]], prior)[:, 0]
-            right, wrong, confused = np.split(drawn, [len(classes), 2 * len(classes)])
-            involved = (label == classes[:, None]) | (prediction == classes[:, None])
-            return (2 * right / (2 * right + 2 * wrong + involved @ confused)).sum(axis=0) / len(classes)
-
-        return Redraws(
-            scores.sum(axis=1) / (sides > 0).sum(axis=1),
-            lambda: np.array([draws(g) for g in range(len(sides))]),
-        )
+        return macro_f1(self.sums.counts.map(lambda values: values[:, :-1]), self._seeds)

@@ -7,7 +7,7 @@ import numpy as np
 
 from audit.config.schema import Measure
 from audit.stats.rates import Rates
-from audit.stats.redraws import Redraws, redraw_cells
+from audit.stats.redraws import Redraws, TwoRedraws, redraw_cells
 from audit.tally.cells import Array
 from audit.tally.sums import Counts
 
@@ -58,5 +58,5 @@ class Shares:
     def z(self, limit: float, side: int, cautious: bool) -> Array:
         return self.rates.z(limit * self.expected, side, cautious)
 
-    def versus(self, own: Array, other: "Shares", theirs: Array, measure: Measure) -> Redraws:
+    def versus(self, own: Array, other: "Shares", theirs: Array, measure: Measure) -> TwoRedraws:
         return self.redraws.versus(own, other.redraws, theirs, measure)
