@@ -1,0 +1,40 @@
+"""Seeded synthetic rows, and a way to compare each group's figures with an oracle's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import audit
+
+
+def rows(size, seed=0):
+    """Binary labels y, decisions p, scores s and weights w, in three groups g that differ."""
+    rng = np.random.default_rng(seed)
+    g = rng.choice(3, size, p=[0.6, 0.3, 0.1])
+    y = (rng.random(size) < 0.25 + 0.15 * g).astype(int)
+    s = 1 / (1 + np.exp(1 - rng.normal((2 - 0.5 * g) * y)))
+    columns = {"y": y, "p": (s > 0.45).astype(int), "s": s, "w": rng.lognormal(0, 0.7, size)}
+    return pd.DataFrame({"g": np.array(list("abc"))[g]} | columns)
+
+
+def run(frame, weighted=False, **config):
+    weight = {"data": {"weight": "w"}} if weighted else {}
+    return audit.run({"attributes": ["g"]} | weight | config, data=frame)
+
+
+def parts(frame, groups):
+    """Each group of a result, with its rows."""
+    assert len(groups) > 1
+    for group in groups:
+        own = np.ones(len(frame), bool)
+        for name, value in group.group.items():
+            own &= (frame[name] == value).to_numpy()
+        yield group, frame[own]
+
+
+def values(figures, names):
+    return {name: figures.metrics[name].value for name in names}
+
+
+def ends(figure, tolerance=1e-7):
+    return pytest.approx((figure.low, figure.high), abs=tolerance)
