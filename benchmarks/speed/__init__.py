@@ -1,0 +1,1 @@
+"""Times whole processes on synthetic data, beside Aequitas and Fairlearn. See docs/performance.md."""
