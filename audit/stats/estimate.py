@@ -50,7 +50,7 @@ def normal_score(t: Array, freedom: Array) -> Array:
 
 
 def contrast(own: Array, theirs: Array, measure: Measure) -> Array:
-    """Something over zero is infinite. A ratio with a negative part means nothing."""
+    """Something over zero is infinite. A ratio to a negative reference means nothing."""
     if measure == "difference":
         return own - theirs
-    return np.where((own < 0) | (theirs < 0), np.nan, own / theirs)
+    return np.where((theirs < 0) | ((theirs == 0) & (own < 0)), np.nan, own / theirs)

@@ -61,10 +61,10 @@ class Means:
 
     def interval(self, confidence: float) -> tuple[Array, Array]:
         margin = stdtrit(self.freedom, (1 + confidence) / 2) * self.error
-        ends = (
-            self.value * np.exp(sign * margin) if self.log else self.value + sign * margin for sign in (-1, 1)
-        )
-        return np.clip(next(ends), *self.bounds), np.clip(next(ends), *self.bounds)
+        margins = margin * np.array([[-1], [1]])
+        ends = self.value * np.exp(margins * np.sign(self.value)) if self.log else self.value + margins
+        low, high = np.clip(ends, *self.bounds)
+        return low, high
 
     def z(self, limit: float, side: int, cautious: bool) -> Array:
         gap = np.log(self.value) - np.log(limit) if self.log else self.value - limit

@@ -98,7 +98,7 @@ class TwoRates:
             low, high = np.where(rise, middle, low), np.where(rise, high, middle)
         first, last = np.where(np.isnan(self.p1 + self.p2), np.nan, (low + high) / 2)
         if ratio:
-            return np.where(self.p1 == 0, 0 * first, np.exp(first)), np.where(
+            return np.where(self.p1 == 0, 0 * np.abs(first), np.exp(first)), np.where(
                 self.p2 == 0, np.inf + last, np.exp(last)
             )
         return np.minimum(first, self.value), np.maximum(last, self.value)

@@ -21,10 +21,11 @@ class Shares:
     rates: Rates
     expected: Array
     redraws: Redraws
+    is_whole: bool
 
     @classmethod
     def of(
-        cls, sizes: Counts, among: Array, expected: Array, seeds: Sequence[str], rest_of: Array | None
+        cls, sizes: Counts, among: Array, expected: Array, attributes: Sequence[str], rest_of: Array | None
     ) -> "Shares":
         """Each group's part of the groups `among`. With `rest_of`, the part of those other groups instead."""
         own = sizes if rest_of is None else sizes.rest(rest_of)
@@ -37,11 +38,13 @@ class Shares:
         rates = Rates.of(own, others)
 
         def draw() -> Array:
-            cells = redraw_cells(sizes.map(lambda values: values[None, :]), ["".join(seeds)])[:, 0]
+            cells = redraw_cells(sizes.map(lambda values: values[None, :]), ["".join(attributes)])[:, 0]
             parts = cells if rest_of is None else cells[rest_of].sum(axis=0) - cells * rest_of[:, None]
             return parts / cells[among].sum(axis=0) / expected[:, None]
 
-        return cls(own, float(total.rows[0]), rates, expected, Redraws(rates.value / expected, draw))
+        return cls(
+            own, float(total.rows[0]), rates, expected, Redraws(rates.value / expected, draw), not attributes
+        )
 
     @property
     def value(self) -> Array:
@@ -53,6 +56,8 @@ class Shares:
 
     def interval(self, confidence: float) -> tuple[Array, Array]:
         low, high = self.rates.interval(confidence)
+        # A group that holds every row may not in the population. The whole data set does.
+        low = self.rates.value if self.is_whole else low
         return low / self.expected, high / self.expected
 
     def z(self, limit: float, side: int, cautious: bool) -> Array:

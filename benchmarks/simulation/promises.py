@@ -57,10 +57,8 @@ class Promise:
             for kind in dict.fromkeys(cell.kind for cell in cells)
         ]
         promise = f"at {'least' if self.at_least else 'most'} {self.bound:.0%}"
-        audits = "/".join(f"{n:,}" for n in sorted({cell.audits for cell in cells})[:: max(len(cells), 1)])
-        title = (
-            f"{self.title}, {promise}. Percent: average (worst of {len(cells):,} cells of {audits} or more)"
-        )
+        size = f"{len(cells):,} cells of {min(cell.audits for cell in cells):,} or more audits"
+        title = f"{self.title}, {promise}. Percent: average (worst) of {size}"
         return "\n".join([title, "", *(f"| {' | '.join(row)} |" for row in rows)])
 
 

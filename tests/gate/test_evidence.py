@@ -123,6 +123,15 @@ def test_a_mean_of_zero_beside_a_large_one_is_conclusive(zero, limit):
     assert run(frame, task="regression", prediction="p", rules=rules, **AGAINST_A, **STRICT).verdict == "fail"
 
 
+def test_a_negative_mean_beside_a_positive_one_breaches_a_ratio():
+    frame = rows(600).assign(p=lambda f: f.s + np.where(f.g == "c", -5, 5))
+    rules = [{"metric": "mean_prediction", "min_ratio": 0.8}]
+    found = finding(run(frame, task="regression", prediction="p", rules=rules, **AGAINST_A), {"g": "c"})
+    means = frame.groupby("g").p.mean()
+    assert found.low < found.value == pytest.approx(means.c / means.a)
+    assert (found.value < found.high < 0, found.conclusive, found.verdict) == (True, True, "fail")
+
+
 def test_miscalibration_beside_a_calibrated_reference_is_conclusive():
     cells = [("a", 1, 1500), ("a", 0, 3500), ("b", 1, 3000), ("b", 0, 2000)]
     frame = pd.DataFrame(cells, columns=["g", "y", "k"]).assign(s=0.305)

@@ -92,6 +92,12 @@ def test_weights_shrink_the_size_to_kishs():
     assert proportion_confint(32, 64, method="wilson") == ends(rate)
 
 
+def test_a_share_is_a_rate_but_that_of_the_whole_is_certain():
+    result = run(pd.DataFrame({"g": ["a"] * 30 + ["b"] * 70, "p": 1}), prediction="p")
+    assert proportion_confint(30, 100, method="wilson") == ends(group(result, g="a").metrics["share"])
+    assert ends(group(result).metrics["share"]) == (1, 1)
+
+
 def test_auc_has_delongs_interval_on_the_logit_scale():
     frame = rows(400).round({"s": 1})
     pairs = (np.sign(np.subtract.outer(*(frame.s[frame.y == y].to_numpy() for y in (1, 0)))) + 1) / 2
