@@ -16,11 +16,12 @@ def find_changes(earlier: Sequence[Finding], later: Sequence[Finding]) -> list[C
 
 def _changes(earlier: Sequence[Finding], later: Sequence[Finding]) -> Iterator[Change]:
     before, after = ({finding.id: finding for finding in run} for run in (earlier, later))
-    # A group that has become the best has no finding of its own, and its breach is over.
+    # A group that has become the best has no finding of its own, and its breach is over. Being better off
+    # than the rows with no known group says nothing.
     now_best = {
         finding_id(f.rule, f.measure, f.class_, f.reference)
         for f in later
-        if f.against == "best" and f.reference and f.breach is not None
+        if f.against == "best" and f.reference and f.breach is not None and None not in f.group.values()
     }
     for id_ in after | before:
         old, new = before.get(id_), after.get(id_)

@@ -61,18 +61,42 @@ def covers(waiver: Waiver, finding: Finding, config: Config) -> bool:
         keys = {name: value and config.options_of(name).key(value) for name, value in named.items()}
         if keys != {name: value and fold(value) for name, value in finding.group.items()}:
             return False
-    if waiver.up_to is None:
-        return True
-    if finding.figure is None:
+    return waiver.up_to is None or _reaches(waiver.up_to, finding)
+
+
+def _reaches(up_to: float, finding: Finding) -> bool:
+    figure, low, high = finding.figure, finding.limits.min, finding.limits.max
+    if figure is None:
         return False
-    if finding.measure == "difference":
-        return abs(finding.figure) <= abs(waiver.up_to) + _ROUNDING
-    return finding.side * (finding.figure - waiver.up_to) <= _ROUNDING
+    if finding.measure == "difference" and up_to >= 0:  # a size, as max_difference is
+        return abs(figure) <= up_to + _ROUNDING
+    if low is None or high is None:
+        return finding.side * (figure - up_to) <= _ROUNDING
+    # It moves the limit that it is nearer to. The other one stands.
+    low, high = (low, up_to) if up_to > (low + high) / 2 else (up_to, high)
+    return low - _ROUNDING <= figure <= high + _ROUNDING
 
 
 def _no_worse(now: Finding, before: Finding | None, tolerance: float) -> bool:
     if not (now.breach and before and before.breach) or before.verdict == "waived":
         return False
-    terms = ("metric", "against", "control", "limits", "ignore_gap_below", "side")
-    same = all(getattr(now, term) == getattr(before, term) for term in terms)
-    return same and now.excess <= before.excess + tolerance + _ROUNDING
+    if _terms(now) != _terms(before):
+        return False
+    if before.value is None:
+        # No ratio is above an unbounded one, so 1% against 0% would excuse 90% against 0%.
+        return _gap(now) <= _gap(before) + _ROUNDING
+    return now.excess <= before.excess + tolerance + _ROUNDING
+
+
+def _terms(finding: Finding) -> tuple[object, ...]:
+    """What two breaches must share to be the same one. The best-off group may change, a named one not."""
+    named = finding.reference if finding.against == "reference" else None
+    return (
+        *(finding.metric, finding.against, finding.limits, finding.ignore_gap_below, finding.side),
+        finding.control and fold(finding.control),
+        {fold(name): value and fold(value) for name, value in (named or {}).items()},
+    )
+
+
+def _gap(finding: Finding) -> float:
+    return (finding.group_value or 0) - (finding.reference_value or 0)
