@@ -3,36 +3,57 @@
 import os
 import shutil
 import signal
+import sys
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from audit.errors import AuditError
 
+_ABANDONED_AFTER = 24 * 3600  # seconds. A younger draft may belong to a run that is still going
+_LOCK_WAIT = 10
+
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Nothing is replaced until every file is on the disk."""
-    targets = {name: (folder / name).resolve() for name in files}  # a link is written through
-    drafts = {name: target.with_name(f".{uuid4().hex}.tmp") for name, target in targets.items()}
-    with disk_errors(folder):
+    with writing_in(folder):
+        return replace_files(folder, files)
+
+
+@contextmanager
+def writing_in(folder: Path) -> Iterator[None]:
+    """Makes the folder, and has writers take turns in it, so that two runs do not mix their files."""
+    with disk_errors(folder), ExitStack() as stack:
         folder.mkdir(parents=True, exist_ok=True)
-        try:
-            for name, content in files.items():
-                if targets[name].is_dir():
-                    raise AuditError(
-                        f"Cannot write {folder / name}: it is a folder. Move it, or choose another --out."
-                    )
-                write_new(drafts[name], content)
-                if targets[name].exists():
-                    shutil.copymode(targets[name], drafts[name])
-            with _uninterrupted():
-                for name, draft in drafts.items():
-                    draft.replace(targets[name])
-        finally:
-            for draft in drafts.values():
-                draft.unlink(missing_ok=True)
+        with suppress(OSError):  # not every file system has locks, and each file is whole without one
+            handle = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, handle)
+            _lock(handle)
+        yield
+
+
+def replace_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    """Nothing is replaced until every file is on the disk. Call it inside `writing_in`."""
+    targets = {name: Path(os.path.realpath(folder / name)) for name in files}  # a link is written through
+    drafts = {name: target.with_name(f".bias-audit-{uuid4().hex}.tmp") for name, target in targets.items()}
+    remove_abandoned(folder.glob(".bias-audit-*.tmp"))
+    try:
+        for name, content in files.items():
+            if targets[name].exists() and not targets[name].is_file():
+                kind = "a folder" if targets[name].is_dir() else "not an ordinary file"
+                raise AuditError(f"Cannot write {folder / name}: it is {kind}. Move it, or write elsewhere.")
+            write_new(drafts[name], content)
+            if targets[name].exists():
+                shutil.copymode(targets[name], drafts[name])
+        with _uninterrupted():
+            for name, draft in drafts.items():
+                draft.replace(targets[name])
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+    sync_folder(folder)
     return [folder / name for name in files]
 
 
@@ -43,27 +64,65 @@ def write_new(path: Path, content: bytes) -> None:
         os.fsync(file.fileno())
 
 
+def sync_folder(folder: Path) -> None:
+    """Makes the folder's new names outlast a power cut, where the system can."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def remove_abandoned(drafts: Iterable[Path]) -> None:
+    """What killed runs left behind."""
+    for draft in drafts:
+        with suppress(OSError):  # another run got there first
+            if time.time() - draft.lstat().st_mtime < _ABANDONED_AFTER:
+                continue
+            if draft.is_dir():
+                shutil.rmtree(draft)
+            else:
+                draft.unlink()
+
+
 @contextmanager
-def disk_errors(folder: Path) -> Iterator[None]:
+def disk_errors(folder: Path, action: str = "write in") -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise AuditError(
-            f"Cannot write in {folder}: {error.strerror}. Check the path, its rights and the free space."
+            f"Cannot {action} {folder}: {error.strerror or error}. "
+            "Check the path, its rights and the free space."
         ) from None
+
+
+def _lock(handle: int) -> None:
+    """Goes ahead after a while: a stopped process must not hold up every later run."""
+    if sys.platform != "win32":
+        import fcntl
+
+        deadline = time.monotonic() + _LOCK_WAIT
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                return fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            time.sleep(0.01)
+    return None
 
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Holds Ctrl-C back, so that it cannot leave a new HTML report beside an old PDF."""
-    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is None:
-        yield
-        return
+    """Holds Ctrl-C and a scheduler's SIGTERM back, lest they leave a new HTML report beside an old PDF."""
     held: list[int] = []
-    handler = signal.signal(signal.SIGINT, lambda number, _frame: held.append(number))
+    handlers = {
+        number: signal.signal(number, lambda caught, _frame: held.append(caught))
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if threading.current_thread() is threading.main_thread() and signal.getsignal(number) is not None
+    }
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
-    if held:
-        signal.raise_signal(signal.SIGINT)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught in held:
+            signal.raise_signal(caught)

@@ -3,6 +3,8 @@
 import re
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 from uuid import uuid4
@@ -11,76 +13,122 @@ from audit.config.loader import Settings
 from audit.errors import AuditError
 from audit.records import Note
 from audit.result import Result, load, to_json
-from audit.storage import disk_errors, write_new
+from audit.storage import disk_errors, remove_abandoned, sync_folder, write_new
 from audit.tally.dates import Window
 
-# A run's name holds its window, so that finding the previous one does not open years of results.
-_WINDOW = re.compile(r"_(\d{4}-\d\d-\d\d|open)_(\d{4}-\d\d-\d\d|open)$")
+DAMAGED = "history_damaged"
+
+# A run's name holds its time and window, so that finding the previous one does not open years of results.
+_TIME = "%Y%m%dT%H%M%S.%fZ"
+_END = r"(\d{4}-\d\d-\d\d|open)"
+_NAME = re.compile(rf"(\d{{8}}T\d{{6}}\.\d{{6}}Z)-[0-9a-f]{{8}}(?:_{_END}_{_END})?")
+
+
+@dataclass(frozen=True)
+class _Run:
+    folder: Path
+    made: datetime
+    window: Window
+
+    @property
+    def start(self) -> date:
+        return self.window.since or date.min
+
+    @property
+    def end(self) -> date:
+        """A window with no end reached as far as the day of its run."""
+        return self.window.until or self.made.date()
 
 
 def keep(settings: Settings, result: Result, files: Mapping[str, bytes]) -> Path | None:
     """A run is written out of sight and then renamed, so it appears whole or not at all."""
     if not (folder := _folder(settings)):
         return None
-    name = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{uuid4().hex[:8]}"
+    name = f"{datetime.now(UTC).strftime(_TIME)}-{uuid4().hex[:8]}"
     if result.data.since or result.data.until:
         name += f"_{result.data.since or 'open'}_{result.data.until or 'open'}"
     draft = folder.parent / ".unfinished" / name
     with disk_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
+        remove_abandoned(old for old in draft.parent.glob("*") if _NAME.fullmatch(old.name))
         draft.mkdir(parents=True)
         try:
-            for file, content in {**files, "audit.json": to_json(result)}.items():
-                write_new(draft / file, content)
-            return draft.rename(folder / name)
+            for file in files.keys() - {"audit.json"}:
+                write_new(draft / file, files[file])
+            # Last, and by a rename, so that a search for audit.json finds only runs that are whole.
+            write_new(draft / "result.tmp", files.get("audit.json") or to_json(result))
+            (draft / "result.tmp").rename(draft / "audit.json")
+            sync_folder(draft)
+            draft.rename(folder / name)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+    sync_folder(folder)
+    return folder / name
 
 
 def previous(settings: Settings, window: Window) -> tuple[Result | None, list[Note]]:
     """The latest run of the latest earlier window, or the last run of none. Damaged runs are passed over."""
-    folder, notes = _folder(settings), list[Note]()
-    if not (folder and folder.is_dir()):
+    if not (folder := _folder(settings)):
         return None, []
-    with disk_errors(folder):
-        runs = [
-            (_window(run.name), run)
-            for run in folder.iterdir()
-            if run.is_dir() and not run.name.startswith(".")
-        ]
-    earlier = [
-        (_order(own), run)
-        for own, run in runs
-        if (own and _order(own) < _order(window) if window else not own)
-    ]
-    for _, run in sorted(earlier, reverse=True):
+    with disk_errors(folder, "read"):
+        found = sorted(folder.iterdir()) if folder.is_dir() else []
+        found = [run for run in found if run.is_dir() and not run.name.startswith(".")]
+    runs, notes = [], []
+    for path in found:
         try:
-            return load(run), notes
+            runs.append(_identify(path))
         except AuditError:
-            message = (
-                f"The earlier run {run.name} cannot be read, and was passed over. "
-                "Restore it, or move it out of the history."
-            )
-            notes.append(Note(code="history_damaged", message=message))
+            notes.append(_damaged(path))
+    for run in _nearest_first(runs, _Run(folder, datetime.now(UTC), window)):
+        try:
+            return load(run.folder), notes
+        except AuditError:
+            notes.append(_damaged(run.folder))
     return None, notes
+
+
+def _nearest_first(runs: list[_Run], now: _Run) -> list[_Run]:
+    def is_earlier(run: _Run) -> bool:
+        if not (run.window and now.window):
+            return not (run.window or now.window)
+        # The year that ends with December is not earlier than December.
+        return run.start <= now.start and (now.window.until is None or run.end < now.end)
+
+    def nearness(run: _Run) -> tuple[date, int, datetime]:
+        # A month and a quarter can end on the same day. Each is compared with its own kind.
+        unlike = abs((run.end - run.start) - (now.end - now.start)).days
+        return run.end, -unlike, run.made
+
+    return sorted(filter(is_earlier, runs), key=nearness, reverse=True)
 
 
 def _folder(settings: Settings) -> Path | None:
     config = settings.config
-    return settings.folder / Path(config.history).expanduser() / config.name if config.history else None
-
-
-def _window(name: str) -> Window:
-    found = _WINDOW.search(name)
+    if not config.history:
+        return None
     try:
-        return (
-            Window(*(None if end == "open" else date.fromisoformat(end) for end in found.groups()))
-            if found
-            else Window()
-        )
-    except ValueError:
-        return Window()
+        return settings.folder / Path(config.history).expanduser() / config.name
+    except RuntimeError:
+        raise AuditError(
+            f"{settings.place('history')}: history starts with a home folder that does not exist. "
+            "Write the path out."
+        ) from None
 
 
-def _order(window: Window) -> tuple[date, date]:
-    return window.until or date.max, window.since or date.min
+def _identify(folder: Path) -> _Run:
+    if named := _NAME.fullmatch(folder.name):
+        with suppress(ValueError):
+            ends = (None if end in (None, "open") else date.fromisoformat(end) for end in named.groups()[1:])
+            return _Run(folder, datetime.strptime(named[1], _TIME).replace(tzinfo=UTC), Window(*ends))
+    # Renamed or copied in by hand, so only its result can say where it belongs.
+    result = load(folder)
+    made = result.created.replace(tzinfo=result.created.tzinfo or UTC)
+    return _Run(folder, made, Window(result.data.since, result.data.until))
+
+
+def _damaged(folder: Path) -> Note:
+    return Note(
+        code=DAMAGED,
+        message=f"The earlier run {folder.name} cannot be read, and was passed over. "
+        "Restore it, or move it out of the history.",
+    )
