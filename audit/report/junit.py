@@ -1,13 +1,19 @@
 """JUnit XML: one case per finding, and an error for each reason that the audit is incomplete."""
 
+import re
 import xml.etree.ElementTree as ET
 from collections import Counter
+from collections.abc import Iterator
 
 from audit import wording
 from audit.result import Result
 from audit.text import printable
 
-_TAGS = {"fail": "failure", "not_judged": "skipped", "waived": "skipped"}
+# Only a pass is green. GitLab shows no text for a green case, so a warning there would go unseen.
+_TAGS = {"fail": "failure", "warn": "skipped", "waived": "skipped", "not_judged": "skipped"}
+# GitLab refuses a whole file of 30 MB, and some releases one of over 250,000 XML objects.
+_MOST_BYTES = 25_000_000
+_MOST_CASES = 20_000
 
 
 def document(result: Result) -> str:
@@ -16,26 +22,48 @@ def document(result: Result) -> str:
     suite = ET.SubElement(root, "testsuite", name=suite_name, timestamp=f"{result.created:%Y-%m-%dT%H:%M:%S}")
     named: Counter[tuple[str, str]] = Counter()
 
-    def case(owner: str, name: str, tag: str | None, message: str) -> None:
-        # GitLab keeps only the first of two cases with one name.
-        owner, name, message = printable(f"{suite_name}.{owner}"), printable(name), printable(message)
+    def add(owner: str, name: str, tag: str | None, message: str) -> ET.Element:
+        # Jenkins takes what follows the last dot for the class.
+        owner = f"{suite_name}.{_text(owner, 200).replace('.', '_')}"
+        name, message = _text(name, 500), _text(message, 4_000)
+        while seen := named[owner, name]:  # GitLab keeps only the first of two cases with one name
+            named[owner, name] += 1
+            name += f" ({seen + 1})"
         named[owner, name] += 1
-        name += f" ({named[owner, name]})" * (named[owner, name] > 1)
-        element = ET.SubElement(suite, "testcase", classname=owner, name=name, time="0")
-        if tag:
-            ET.SubElement(element, tag, message=message).text = message
-        else:
-            ET.SubElement(element, "system-out").text = message
+        case = ET.SubElement(suite, "testcase", classname=owner, name=name, time="0")
+        # Jenkins shows the attribute as the summary, and GitLab only the text.
+        ET.SubElement(case, tag or "system-out", {"message": message} if tag else {}).text = message
+        return case
 
-    for finding in result.findings:
-        message = f"{wording.VERDICTS[finding.verdict]}: {finding.message}"
-        case(finding.rule, wording.subject(finding), _TAGS.get(finding.verdict), message)
-    for reason in result.incomplete:
-        case("completeness", "The data can answer the question", "error", f"Incomplete: {reason}")
+    cases, size = list(_cases(result)), 0
+    for place, case in enumerate(cases):
+        if size > _MOST_BYTES or place == _MOST_CASES:
+            # The gravest come first, so this one's outcome is the worst of those left out.
+            add("more", "Further findings", case[2], f"{len(cases) - place:,} more are in audit.json.")
+            break
+        size += len(ET.tostring(add(*case), encoding="utf-8"))
     for element in (root, suite):
         element.set("tests", str(len(suite)))
         for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
             element.set(attribute, str(len(suite.findall(f"testcase/{tag}"))))
         element.set("time", "0")
     ET.indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ET.tostring(root, encoding="unicode")}\n'
+    # The same XML, but printed to a CI log it holds no ##[command].
+    body = re.sub(r"##(vso)?\[", r"##\1&#91;", ET.tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
+
+
+def _cases(result: Result) -> Iterator[tuple[str, str, str | None, str]]:
+    for reason in result.incomplete:
+        yield "completeness", "The data can answer the question", "error", f"Incomplete: {reason}"
+    for finding in sorted(wording.by_importance(result.findings), key=lambda f: f.verdict == "pass"):
+        message = f"{wording.VERDICTS[finding.verdict]}: {finding.message}"
+        yield finding.rule, wording.subject(finding), _TAGS.get(finding.verdict), message
+    if not (result.incomplete or result.findings):  # Jenkins fails a build whose report has no case
+        yield "verdict", "The audit has a rule", "skipped", wording.headline(result.verdict, ())
+
+
+def _text(value: str, most: int) -> str:
+    # GitLab and Jenkins read [[ATTACHMENT|path]] as the name of a file to show.
+    line = printable(value).replace("[[ATTACHMENT|", "[ [ATTACHMENT|")
+    return line if len(line) <= most else line[: most - 1] + "…"

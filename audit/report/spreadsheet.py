@@ -14,9 +14,11 @@ _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")
 
 
 def tables(result: Result) -> dict[str, bytes]:
+    # Every finding of an incomplete audit may be a pass, so each row carries the audit's own verdict.
+    findings = ((*row, result.verdict) for row in finding_rows(result))
     return {
         "metrics.csv": _table(METRIC_COLUMNS, metric_rows(result)),
-        "findings.csv": _table(FINDING_COLUMNS, finding_rows(result)),
+        "findings.csv": _table((*FINDING_COLUMNS, "audit_verdict"), findings),
     }
 
 
