@@ -7,42 +7,45 @@ from audit.errors import AuditError
 from audit.report import markdown
 from audit.report.formats import render
 from audit.result import Result
-from audit.storage import write_files
+from audit.storage import replace_files, writing_in
+
+_NOT_MARKDOWN = (".json", ".yaml", ".yml", ".csv", ".html", ".pdf", ".xml")
+_FENCE = re.compile(rb"[ \t]*(`{3,}(?!.*`)|~{3,})(.*)")
+_CODE_SPAN = re.compile(rb"(?<![`\\])(`+)(?!`).*?(?<!`)\1(?!`)")
+_ANY_MARKER = re.compile(rb"<!--\s*bias-audit:")
 
 
 def update_card(result: Result, card: Path) -> list[Path]:
     name = result.config.name
-    try:
-        # Bytes, because loading and saving the card would rewrite its front matter and its line ends.
-        before = card.read_bytes() if card.exists() else b""
-        before.decode()
-    except OSError as error:
-        raise AuditError(
-            f"Cannot read the card {card}: {error.strerror}. Give the path of a Markdown file."
-        ) from None
-    except UnicodeError:
-        raise AuditError(f"The card {card} is not UTF-8 text. Save it as that.") from None
     pdf = f"bias-audit-{name}.pdf"
-    after = with_block(before, name, markdown.card_block(result, pdf), str(card))
-    # The PDF first, so that the card never links to one that is not there.
-    files = {pdf: render(result, ["pdf"])["report.pdf"], card.name: after}
-    changed = {file: content for file, content in files.items() if not _holds(card.parent / file, content)}
-    return write_files(card.parent, changed)
+    block = markdown.card_block(result, pdf)
+    with_block(_read(card), name, block, str(card))  # so that a fault is told before the slow part
+    report = render(result, ["pdf"])["report.pdf"]
+    with writing_in(card.parent):
+        # Read again: an editor, or the audit of another name, may have saved it meanwhile.
+        # The PDF comes first, so that the card never links to one that is not there.
+        files = {pdf: report, card.name: with_block(_read(card), name, block, str(card))}
+        changed = {file: new for file, new in files.items() if not _holds(card.parent / file, new)}
+        return replace_files(card.parent, changed)
 
 
 def with_block(card: bytes, name: str, text: str, where: str) -> bytes:
     start, end = (f"<!-- bias-audit:{name}:{side} -->".encode() for side in ("start", "end"))
     newline = b"\r\n" if b"\r\n" in card else b"\n"
     block = newline.join([start, b"", *text.encode().splitlines(), b"", end])
-    markers = list(
-        re.finditer(rb"<!--\s*bias-audit:" + re.escape(name.encode()) + rb":.*?(-->|$)", card, re.MULTILINE)
-    )
+    prose, open_fence = _without_code(card)
+    own = rb"<!--\s*bias-audit:\s*" + re.escape(name.encode()) + rb"\s*:.*?(-->|$)"
+    markers = list(re.finditer(own, prose, re.MULTILINE))
     if not markers:
+        if open_fence:
+            raise AuditError(
+                f"The code block at line {open_fence} of {where} is never closed, and would swallow the "
+                "audit. The card was left as it is. Close the block."
+            )
         gap = 0 if not card or card.endswith(newline * 2) else 1 if card.endswith(b"\n") else 2
         return card + newline * gap + block + newline
-    if [marker[0] for marker in markers] != [start, end] or b"<!-- bias-audit:" in card[
-        markers[0].end() : markers[1].start()
-    ]:
+    paired = [marker[0] for marker in markers] == [start, end]
+    if not paired or _ANY_MARKER.search(prose, markers[0].end(), markers[1].start()):
         lines = ", ".join(str(card.count(b"\n", 0, marker.start()) + 1) for marker in markers)
         raise AuditError(
             f"The markers in {where} (line {lines}) are broken, so it was left as it is. "
@@ -50,6 +53,38 @@ def with_block(card: bytes, name: str, text: str, where: str) -> bytes:
             f"and then one {end.decode()}, with no other marker between them. Mend them, or remove both."
         )
     return card[: markers[0].start()] + block + card[markers[1].end() :]
+
+
+def _without_code(card: bytes) -> tuple[bytes, int | None]:
+    """The card with its code blanked out, since a marker there is an example. And the line of a code block
+    that is never closed."""
+    lines, fence, opened = [], b"", 0
+    for number, line in enumerate(card.splitlines(keepends=True), 1):
+        found = _FENCE.match(line)
+        lines.append(
+            b" " * len(line) if fence or found else _CODE_SPAN.sub(lambda span: b" " * len(span[0]), line)
+        )
+        if found and not fence:
+            fence, opened = found[1], number
+        elif found and found[1].startswith(fence) and not found[2].strip():
+            fence = b""
+    return b"".join(lines), opened if fence else None
+
+
+def _read(card: Path) -> bytes:
+    """Bytes, because loading and saving the card would rewrite its front matter and its line ends."""
+    if card.suffix.lower() in _NOT_MARKDOWN:
+        raise AuditError(f"{card} is not a Markdown card. Give the path of one, such as README.md.")
+    try:
+        content = card.read_bytes() if card.exists() else b""
+        content.decode()
+    except OSError as error:
+        raise AuditError(
+            f"Cannot read the card {card}: {error.strerror}. Give the path of a Markdown file."
+        ) from None
+    except UnicodeError:
+        raise AuditError(f"The card {card} is not UTF-8 text. Save it as that.") from None
+    return content
 
 
 def _holds(path: Path, content: bytes) -> bool:
