@@ -1,5 +1,6 @@
 """Reads YAML into dicts and lists that remember their lines. Scalars stay as the text that was typed."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,12 @@ MAX_BYTES = 1_000_000
 MAX_NODES = 100_000
 # Under these keys `null` is a value that the data may hold, not the absence of a setting.
 _SPELLINGS = ("positive", "negative", "missing", "reference")
+# Left blank, as by a template variable that was not filled in, these would silently change the audit.
+_NEVER_BLANK = {
+    *("min", "max", "min_ratio", "max_ratio", "max_difference", "control", "against", "by", "up_to", "group"),
+    *("where", "count", "weight", "threshold", "positive", "reference", "extends", "fail_on", "scan"),
+    *("min_rows", "max_gap_days", "max_excluded_share", "max_unjudged_share"),
+}
 
 KeyPath = tuple[str | int, ...]
 
@@ -74,6 +81,8 @@ def parse(source: bytes | str, name: str, problems: list[str]) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         begun = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
+        if isinstance(source, bytes) and re.search(rb"(^|[:-]) *\xc2\xa0", source, re.MULTILINE):
+            begun += ". The file has no-break spaces, as text copied from a web page does: retype them"
         raise AuditError(
             f"{name}:{line}: this is not valid YAML: {error.problem}{begun}. Indent with spaces, not tabs, "
             "and put quotes around text that holds a colon or starts with a symbol."
@@ -145,6 +154,11 @@ class _Converter:
                 merged += [(other, place) for other in (value if isinstance(value, list) else [value])]
             elif not isinstance(key, str):
                 self.problems.append(f"{place}: a key must be plain text. Put it in quotes.")
+            elif key in _NEVER_BLANK and value is None and not value_node.value:
+                cure = (
+                    "Give it one, or remove the key" if key != "scan" else "For the defaults, write scan: {}"
+                )
+                self.problems.append(f"{place}: {key} has no value. {cure}.")
             elif key in keys:
                 self.problems.append(
                     f"{place}: the key {quoted(key)} is repeated (first at {keys.places[key]}). Keep one."

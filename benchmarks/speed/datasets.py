@@ -75,6 +75,6 @@ def _made(name, query):
     path, draft = FOLDER / name, FOLDER / f"draft-{name}"
     if not path.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
-        duckdb.execute(f"COPY ({query}) TO '{draft}'")
+        duckdb.execute(f"SET enable_progress_bar = false; COPY ({query}) TO '{draft}'")
         draft.rename(path)
     return path

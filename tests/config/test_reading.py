@@ -64,6 +64,8 @@ def test_every_problem_is_reported_with_its_line_and_nearest_name(tmp_path):
         ("gate: {fial_on: breach}\n", 'Did you mean "fail_on"'),
         ("confidence: 95\n", "confidence should be less than 1"),
         ("confidence: 95%\n", "Write 80% as 0.8"),
+        ("rules: [{metric: recall, min: 0.1, min_ratio: }]\n", "min_ratio has no value"),
+        ("title:\u00a0Copied\nbeta: 2\n", "no-break spaces"),
         ("beta: big\n", "a positive number or `observed`"),
         ("rules: [{metric: recall, min_ratio: .nan}]\n", "min_ratio must be a number"),
         ("rules: [{metric: recall, min_ratio: nan}]\n", "min_ratio must be a number"),

@@ -34,7 +34,11 @@ def sections(result: Result, parts: Sequence[Part]) -> Iterator[Section]:
     for part in parts:
         if len(part.attributes) == 1 and part.groups:
             blocks.append(_curves(facts, part))
-        if sweeps := [sweep for sweep in facts.sweeps if sweep.attributes == part.attributes]:
+        # A lone group is its own reference, and has no finding.
+        checked = {(finding.rule, finding.measure) for finding in part.findings}
+        if sweeps := [
+            s for s in facts.sweeps if s.attributes == part.attributes and (s.rule, s.measure) in checked
+        ]:
             blocks.append(_sweeps(facts, part, sweeps))
     yield Section("scores", "Scores", blocks)
 
@@ -110,8 +114,6 @@ def _sweeps(facts: ScoreFacts, part: Part, sweeps: Sequence[Sweep]) -> Chart:
     panels, stated = [], []
     for sweep in sweeps:
         findings = [f for f in part.findings if (f.rule, f.measure) == (sweep.rule, sweep.measure)]
-        if not findings:
-            continue
         first, curves = findings[0], []
         for series in (series for series in sweep.series if key(series.group) in shown):
             number, points = (
