@@ -18,8 +18,17 @@ def library(frame: object) -> set[str]:
 
 
 def open_frame(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
-    if "pandas" in library(frame) and hasattr(frame, "columns"):
-        return _pandas(duck, frame, wanted)
+    try:
+        if "pandas" in library(frame) and hasattr(frame, "columns"):
+            return _pandas(duck, frame, wanted)
+        return _arrow(duck, frame)
+    except (duckdb.Error, UnicodeError) as error:
+        raise AuditError(
+            f"Cannot read {NAME}: {printable(str(error))[:200]}. Drop, cast or mend the column in question."
+        ) from None
+
+
+def _arrow(duck: Duck, frame: Any) -> Part:
     # The data is read more than once, which a lazy frame or a stream does not allow.
     if "polars" in library(frame) and hasattr(frame, "collect"):
         frame = frame.collect()
@@ -31,13 +40,8 @@ def open_frame(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
         )
     names = frame.columns if "polars" in library(frame) else frame.schema.names
     if "polars" in library(frame):
-        frame = _without_private_types(frame)
-    try:
-        duck.connection.register("frame", _Stream(frame))
-    except duckdb.Error as error:
-        raise AuditError(
-            f"Cannot read {NAME}: {printable(str(error))[:200]}. Drop or cast the column of that type."
-        ) from None
+        frame = _with_common_types(frame)
+    duck.connection.register("frame", _Stream(frame))
     return Part(
         NAME,
         "frame",
@@ -45,9 +49,10 @@ def open_frame(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
     )
 
 
-def _without_private_types(frame: Any) -> Any:
-    """Arrow has no 128-bit integers."""
-    return frame.cast({name: str for name, type_ in frame.schema.items() if str(type_).endswith("Int128")})
+def _with_common_types(frame: Any) -> Any:
+    """DuckDB takes neither 128-bit integers nor 16-bit floats from Polars."""
+    rare = ("Int128", "UInt128", "Float16")
+    return frame.cast({name: str for name, type_ in frame.schema.items() if str(type_) in rare})
 
 
 class _Stream:
@@ -107,7 +112,7 @@ def _scannable(values: Any) -> Any:
         return _scannable(values.astype(dtype.categories.dtype))
     if dtype.kind == "f" and hasattr(dtype, "numpy_dtype"):  # as text, a 32-bit 0.7 would be 0.699999988
         return _scannable(pd.Series(values.to_numpy(dtype.numpy_dtype, na_value=np.nan)))
-    if isinstance(dtype, np.dtype) and dtype.kind in "biufM" and dtype != np.float16:
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufM" and dtype.char not in "eg":  # 16, 128 bits
         return values
     if isinstance(dtype, pd.DatetimeTZDtype):
         return values.dt.tz_convert("UTC").dt.as_unit("us")

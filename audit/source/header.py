@@ -31,7 +31,10 @@ def find_header(candidates: Sequence[Header], wanted: Sequence[str], source: str
     """The first line that holds the most wanted columns or, with none, the first as wide as the table."""
     candidates = [candidate for candidate in candidates if candidate.filled]
     if not candidates:
-        raise AuditError(f"{source} is empty: it has no header and no rows. Check the export that made it.")
+        raise AuditError(
+            f"{source} is empty: it has no header and no rows. "
+            "Check the export that made it, and any data.skip_lines."
+        )
     widths = Counter((candidate.separator, len(candidate.names)) for candidate in candidates)
     separator, width = max(widths, key=lambda shape: (shape[1] > 1, widths[shape], shape[1]))
     fullest = max(c.filled for c in candidates if (c.separator, len(c.names)) == (separator, width))
@@ -95,7 +98,7 @@ def refuse_total(last: Sequence[str], above: Iterable[Sequence[str]], where: str
         return
     place = list(map(fold, last)).index(title)
     is_a_value = any(row != last and fold("".join(row[place : place + 1])) == title for row in above)
-    if not is_a_value and title not in fold(where or ""):
+    if not is_a_value and f"'{title.rstrip(':')}" not in fold(where or ""):
         raise AuditError(
             f"The last row of {source} starts with {quoted(trim(last[place]))}, and looks like a row of "
             "totals. Remove it, or leave it out with data.where."

@@ -12,6 +12,9 @@ from audit.source.paths import File, is_utf8
 from audit.source.table import Column, Part
 from audit.text import trim
 
+_VALUE = "json_extract_string(json, {})"
+# Python's json writes a missing value from pandas as a bare NaN. This is slower, so only for such files.
+_VALUE_OR_NAN = "json_extract_string(REGEXP_REPLACE(json_extract(json, {}), '^NaN$', 'null'), '$')"
 _CURE = "JSON Lines has one whole object on each line, and nothing else."
 
 
@@ -34,11 +37,15 @@ def _part(duck: Duck, name: str, path: Path, layout: str, compression: str) -> P
         f"compression = '{compression}', hive_partitioning = false)"
     )
     of_line = "CASE WHEN json_type(json) = 'OBJECT' THEN json_keys(json) ELSE [NULL] END"
-    keys = [key for (key,) in duck.engine.rows(f"SELECT DISTINCT UNNEST({of_line}) FROM {sql} ORDER BY 1")]
+    found = duck.engine.rows(
+        f"SELECT DISTINCT UNNEST({of_line}), CONTAINS(json, 'NaN') FROM {sql} ORDER BY 1"
+    )
+    keys = list(dict.fromkeys(key for key, _ in found))
+    value = _VALUE_OR_NAN if any(has_nan for _, has_nan in found) else _VALUE
     if None in keys or not keys:
         raise AuditError(_CURE)
     pointers = (DUCKDB.literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
-    columns = (Column(k, f"json_extract_string(json, {to})") for k, to in zip(keys, pointers, strict=True))
+    columns = (Column(key, value.format(to)) for key, to in zip(keys, pointers, strict=True))
     return Part(name, sql, tuple(columns))
 
 

@@ -24,6 +24,7 @@ _EQUALITY = {
 _ORDER = {exp.GT: ">", exp.GTE: ">=", exp.LT: "<", exp.LTE: "<="}
 _ARITHMETIC = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*"}
 _TEXT_FUNCTIONS = (exp.Lower, exp.Upper, exp.Trim)
+_DEEPEST = 100
 _ISO_DATE = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _ISO_TIME = _ISO_DATE + r"( [0-9]{2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?)?$"
 
@@ -38,6 +39,11 @@ def parse(text: str, place: str) -> exp.Expr:
             f"{place}: data.where must be one SQL condition with no subquery, such as "
             "age >= 25 and state = 'NY'. Put double quotes around a column name that has spaces."
         )
+    level = [statements[0]]
+    for _ in range(_DEEPEST):
+        level = [child for node in level for child in node.iter_expressions()]
+    if level:
+        raise AuditError(f"{place}: data.where has too many terms. Write a long run of ORs as IN (...).")
     return statements[0]
 
 

@@ -103,6 +103,8 @@ def day_key(relation: Relation, options: Date) -> str:
 
 def parse_days(keys: Iterable[str], options: Date) -> dict[str, date | None]:
     """The day of each key, or None for a missing one. Day and month are never guessed."""
+    if options.format:
+        _check_format(options.format)
     days: dict[str, date | None] = {}
     doubtful = []
     for key in sorted(keys):
@@ -126,6 +128,15 @@ def parse_days(keys: Iterable[str], options: Date) -> dict[str, date | None]:
             "show whether day or month comes first. Give data.date a `format`: '%d/%m/%Y' or '%m/%d/%Y'."
         )
     return days | whole[0]
+
+
+def _check_format(format_: str) -> None:
+    """strptime fills in January and 1900, so %M for %m would put every row into one month."""
+    codes = set(re.findall(r"%(.)", format_))
+    if not codes & set("YyGcxs") or ("d" in codes and not codes & set("mbB")):
+        raise AuditError(
+            f"data.date.format {quoted(format_)} lacks a year (%Y or %y) or a month (%m, %b or %B). Add it."
+        )
 
 
 def _cure(key: str, options: Date) -> str:

@@ -2,6 +2,8 @@
 
 from decimal import Decimal
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -112,6 +114,12 @@ def from_files(case, folder, kind="parquet", **source):
     return run(case, {"path": paths[0], **source}, {"path": paths[1]})
 
 
+@cache
+def local(case):
+    with TemporaryDirectory() as folder:
+        return from_files(case, Path(folder))
+
+
 def assert_same(result, expected):
     assert result.data.tally_sha256 == expected.data.tally_sha256
     assert expected.findings and result.notes == expected.notes
@@ -123,8 +131,8 @@ def figures(result, *metrics):
     return [group(result, **{SEX: "M"}).metrics[name].value for name in metrics]
 
 
-def test_everything_at_once(tmp_path):
-    result, (rows, people) = from_files("everything", tmp_path), tables("everything")
+def test_everything_at_once():
+    result, (rows, people) = local("everything"), tables("everything")
     rows = rows[(rows["Âge"] >= 21).fillna(False) & (rows["when"] < pd.Timestamp("2026-04-01", tz=ZONE))]
     used = rows.dropna(subset=["narrow", "w"])
     assert (result.data.rows, result.data.rows_used) == (len(rows), len(used))
@@ -140,8 +148,8 @@ def test_everything_at_once(tmp_path):
     assert figures(result, "recall", "auc") == pytest.approx(expected)
 
 
-def test_many_scores(tmp_path):
-    result, rows = from_files("many scores", tmp_path), tables("many scores")[0].dropna(subset=SCORE)
+def test_many_scores():
+    result, rows = local("many scores"), tables("many scores")[0].dropna(subset=SCORE)
     men = rows[rows[SEX] == "M"].dropna(subset="select")
     label = men["select"].astype(bool)
     assert figures(result, "recall") == pytest.approx(
@@ -150,20 +158,20 @@ def test_many_scores(tmp_path):
     assert figures(result, "auc") == pytest.approx([roc_auc_score(label, men[SCORE])], abs=1e-4)
 
 
-def test_a_regression(tmp_path):
+def test_a_regression():
     rows = tables("regression")[0].dropna(subset=["offer", "written"])
     men = rows[rows[SEX] == "M"]
     expected = [f(men["pay"], men["offer"], sample_weight=men["n"]) for f in (mean_absolute_error, r2_score)]
-    assert figures(from_files("regression", tmp_path), "mae", "r2") == pytest.approx(expected)
+    assert figures(local("regression"), "mae", "r2") == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("case", ["everything", "regression", "epoch"])
 def test_csv(tmp_path, case):
-    assert_same(from_files(case, tmp_path, "csv"), from_files(case, tmp_path))
+    assert_same(from_files(case, tmp_path, "csv"), local(case))
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_postgres(database, tmp_path, case):
+def test_postgres(database, case):
     for name, table, types in zip(("rows", "people"), tables(case), (TYPES, JOIN_TYPES), strict=True):
         columns = ", ".join(
             '"{}" {}'.format(column.replace('"', '""'), type_) for column, type_ in types.items()
@@ -172,10 +180,10 @@ def test_postgres(database, tmp_path, case):
         with database.cursor().copy(f'COPY "{name}" FROM STDIN (FORMAT csv, HEADER)') as copy:
             copy.write(table.to_csv(index=False))
     result = run(case, {"url_env": "AUDIT_DB", "table": "rows"}, {"table": "people"})
-    assert_same(result, from_files(case, tmp_path))
+    assert_same(result, local(case))
 
 
 @pytest.mark.spark
-@pytest.mark.parametrize("case, kind", [*((case, "parquet") for case in CASES), ("everything", "csv")])
+@pytest.mark.parametrize("case, kind", [*((case, "parquet") for case in CASES), ("epoch", "csv")])
 def test_spark(spark, tmp_path, case, kind):
-    assert_same(from_files(case, tmp_path, kind, engine="spark"), from_files(case, tmp_path))
+    assert_same(from_files(case, tmp_path, kind, engine="spark"), local(case))

@@ -102,7 +102,7 @@ def test_a_broken_json_line_is_named(tmp_path, line):
 
 
 def test_odd_json_keys(tmp_path):
-    rows = [{"0": 1, "a/b.c": "Perú"}, {"0": 0}, {"0": 0, "a/b.c": None, "": [1]}]
+    rows = [{"0": 1, "a/b.c": "Perú"}, {"0": 0}, {"0": 0, "a/b.c": np.nan, "": [1]}]
     path = save(
         tmp_path, "\n".join(json.dumps(r, ensure_ascii=False) for r in rows).encode("cp1252"), "a.jsonl"
     )

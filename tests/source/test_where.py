@@ -24,6 +24,7 @@ def test_days_are_those_of_the_configured_zone(tmp_path):
         ("age in (select 1)", "no subquery"),
         ("getenv('HOME') = 'x'", "cannot use"),
         ("agee > 1", 'Did you mean "age"'),
+        pytest.param(" or ".join(["age = 1"] * 1500), "too many terms", id="long"),
         ("age = null", "IS NULL"),
         ("g > 'b'", "For text use IN"),
         ("g > 1", '"a", which is not a number'),

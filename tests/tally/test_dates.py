@@ -70,6 +70,12 @@ def test_what_is_no_date(value, cure):
         run(["2026-01-01", value])
 
 
+@pytest.mark.parametrize("value, format_", [("03/02/2026", "%d/%M/%Y"), ("03/02", "%d/%m")])
+def test_a_format_that_lacks_a_part(value, format_):
+    with refused("lacks a year.*or a month"):
+        run([value], format=format_)
+
+
 def test_the_ends_of_a_period_in_winter_and_summer_time():
     values = [
         "2026-01-01T04:59:59.9Z",

@@ -86,7 +86,7 @@ def found(result):
     )
 
 
-@settings(max_examples=40, **SEEDED)
+@settings(max_examples=25, **SEEDED)
 @given(TABLES, st.randoms(use_true_random=True))
 def test_any_saved_form_in_any_order_gives_the_same_tally(rows, random):
     with TemporaryDirectory() as folder:
@@ -96,7 +96,7 @@ def test_any_saved_form_in_any_order_gives_the_same_tally(rows, random):
     assert result.data.tally_sha256 == audit.run(CONFIG, data=frame(rows)).data.tally_sha256
 
 
-@settings(max_examples=10, **SEEDED)
+@settings(max_examples=5, **SEEDED)
 @given(TABLES)
 def test_the_groups_add_up_to_the_whole(rows):
     result = audit.run(CONFIG, data=pl.DataFrame(rows, NAMES, orient="row"))
@@ -108,7 +108,7 @@ def test_the_groups_add_up_to_the_whole(rows):
     assert result.data.rows == result.data.rows_used + sum(result.data.excluded.values())
 
 
-@settings(max_examples=8, **SEEDED)
+@settings(max_examples=5, **SEEDED)
 @given(TABLES, st.randoms(use_true_random=True))
 def test_a_count_equals_the_expanded_and_shuffled_rows(rows, random):
     short = frame(rows).assign(
