@@ -68,7 +68,7 @@ def _binned(name: str, options: Attribute, rows: Mapping[str, float], unknown: s
     if strays := [text for text in unparsed if fold(text) not in unknown]:
         raise AuditError(
             f"The attribute {quoted(name)} has `bins`, and holds {listing(strays)}, which is not a number. "
-            "Correct it, or list it in the attribute's `missing`."
+            + number_cure(strays[0], "Correct it, or list it in the attribute's `missing`.")
         )
     names = options.bin_names
     if strays := [group for group in options.population if fold(group) not in names]:
