@@ -57,11 +57,12 @@ def _impossible(stored: Result) -> str | None:
         return "created is no time of a run"
     if stored.data.since and stored.data.until and stored.data.since >= stored.data.until:
         return "its window is empty"
+    whole_numbers: list[str] = []
     try:
-        json.loads(to_json(stored))
+        json.loads(to_json(stored), parse_int=whole_numbers.append)
     except ValueError:
         return "it holds a value that JSON cannot"
-    return None
+    return "it holds a number too large to count" if any(len(n) > 18 for n in whole_numbers) else None
 
 
 def verify(stored: Result, data: Path | None, config: Path | None, progress: Progress) -> list[str]:

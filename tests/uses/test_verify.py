@@ -204,6 +204,8 @@ def test_a_malformed_attachment_is_a_fault(tmp_path, attachments):
         ("findings.0.value", float("nan")),
         ("findings.0.message", "\ud800"),
         ("groups", []),
+        ("config.min_group_size", 10**400),
+        ("config.data.skip_lines", 2**63),
         ("config.attributes", {}),
         ("config.data.encoding", "hex"),
         ("config.data.date", {"column": "d", "timezone": "../../bait"}),
