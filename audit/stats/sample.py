@@ -35,7 +35,7 @@ def binary_cells(counts: Counts, config: Config, class_: int | None) -> Counts:
             cell = np.where(label == classes, 4, 2 + (label == prediction))
         else:
             cell = np.where(label == classes, 4, 2 * (label == class_)) + (prediction == class_)
-        return table.reshape(*table.shape[:-2], -1) @ np.eye(len(CELLS))[cell.ravel()]
+        return table.reshape(*table.shape[:-2], cell.size) @ np.eye(len(CELLS))[cell.ravel()]
 
     return counts.map(cells)
 
