@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLES := $(wildcard configs/*.yaml)
 
-.PHONY: demo test test-spark lint sample verapdf simulation benchmark
+.PHONY: demo test test-spark lint lint-action sample verapdf simulation benchmark
 
 # Exit 1 and 3 are verdicts, and their reports were written.
 demo: .venv/.product
@@ -25,6 +25,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+lint-action: .venv/.product .tools/bin/actionlint
+	PATH="$(CURDIR)/.tools/bin:$$PATH" scripts/lint-action
+
 sample: .venv/.product
 	@scripts/system-packages report pictures
 	$(BIN)/bias-audit run configs/compas.yaml --exit-zero
@@ -32,7 +35,7 @@ sample: .venv/.product
 	pdftoppm -png -r 90 -singlefile reports/compas-sample.pdf docs/first-page
 
 verapdf: demo .tools/bin/verapdf
-	.tools/bin/verapdf --flavour 3a --format text reports/*/report.pdf
+	PATH="$(CURDIR)/.tools/bin:$$PATH" verapdf --flavour 3a --format text reports/*/report.pdf
 
 simulation: .venv/.product
 	$(BIN)/python -m benchmarks.simulation

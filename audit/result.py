@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 from datetime import datetime
 from os import PathLike
 from pathlib import Path
@@ -170,6 +171,8 @@ def summary(result: Result) -> list[tuple[str, str]]:
         lines.append(
             ("More", f"{len(concerns) - _SHOWN:,} further findings are in the report and in audit.json.")
         )
+    if trend := wording.trend_summary(result.periods or (), result.config):
+        lines.append(("Over time", trend))
     if result.changes is not None:
         lines.append(("Changes", wording.changes_summary(result.changes)))
     if result.config.scan:
@@ -181,7 +184,8 @@ def summary(result: Result) -> list[tuple[str, str]]:
 
 
 def to_json(result: Result) -> bytes:
-    return result.model_dump_json(indent=1).encode() + b"\n"
+    # The same JSON, but a name such as ##[error] is no longer a command to a CI runner that sees it printed.
+    return re.sub(r"(##(?:vso)?)\[", r"\1\\u005b", result.model_dump_json(indent=1)).encode() + b"\n"
 
 
 def from_json(content: bytes, name: str) -> Result:

@@ -8,7 +8,18 @@ from audit import figures, records
 from audit.catalog import METRICS, Metric
 from audit.config.schema import Config, Measure, Rule
 from audit.figures import plural
-from audit.records import Cases, Change, DataFacts, EarlierRun, Finding, Limits, Reason, Subgroup, Verdict
+from audit.records import (
+    Cases,
+    Change,
+    DataFacts,
+    EarlierRun,
+    Finding,
+    Limits,
+    Period,
+    Reason,
+    Subgroup,
+    Verdict,
+)
 
 MISSING = "(missing)"
 VERDICTS = {
@@ -245,6 +256,17 @@ def changes_summary(changes: Sequence[Change]) -> str:
     count = Counter[str](change.change for change in changes)
     parts = [f"{count[kind]:,} {words.lower()}" for kind, words in CHANGES.items() if count[kind]]
     return f"Breaches: {', '.join(parts)}." if parts else "Neither run has a breach."
+
+
+def trend_summary(periods: Sequence[Period], config: Config) -> str:
+    """A pass over the whole span can hide a gap that is opening."""
+    if not (breached := [period.period for period in periods if any(f.breach for f in period.findings)]):
+        return ""
+    return (
+        f"There is a breach in {len(breached):,} of {plural(len(periods), config.trend or 'period')} "
+        f"({'the latest: ' * (len(breached) > 6)}{', '.join(breached[-6:])}). "
+        "Periods do not affect the verdict."
+    )
 
 
 def subgroup_message(subgroup: Subgroup, metric: str) -> str:

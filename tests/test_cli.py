@@ -82,6 +82,8 @@ def test_results_go_to_stdout_and_notes_to_stderr(tmp_path, main):
 def test_a_name_cannot_steer_the_terminal_or_a_runner(tmp_path, main):
     lay_out(tmp_path, b"g,p\n" + b"A,1\n" * 40 + b'"x\x1b[2J\n::error::y ##[error]z",0\n' * 40, GATE)
     _, out, errors = main("check", "config.yaml")
+    printed = main("check", "config.yaml", "--print", "json")[1]
+    assert "##[" not in printed and json.loads(printed)["findings"][0]["group"]["g"].endswith("##[error]z")
     assert "x\\x1b[2J\\n::error::y" in out
     assert not any(line.strip().startswith("::") or "##[" in line for line in (out + errors).splitlines())
 

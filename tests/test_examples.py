@@ -47,6 +47,7 @@ def test_the_year_hides_what_its_last_months_show():
     year = example("monthly")
     assert year.verdict == "pass" and len(year.periods) == 12
     assert [any(f.breach for f in period.findings) for period in year.periods[::11]] == [False, True]
+    assert "Over time: There is a breach in 4 of 12 months" in str(year)
     assert example("monthly", since="2025-10-01", until="2026-01-01").verdict == "fail"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
+from math import inf
 
 from audit.catalog import METRICS
 from audit.config.document import KeyPath
@@ -136,6 +137,17 @@ def _waivers(config: Config) -> Iterator[Problem]:
             yield path, f"the waiver names no rule: {quoted(waiver.rule)}. {hint}"
         elif waiver.up_to is not None and not waiver.measure and len(rule.limits) > 1:
             yield path, f"up_to could mean {' or '.join(rule.limits)}. Say which in the waiver's `measure`."
+        elif waiver.up_to is not None:
+            measure, (low, high) = waiver.measure or next(iter(rule.limits)), METRICS[rule.metric].bounds
+            possible = {"value": (low, high), "ratio": (0, inf), "difference": (low - high, high - low)}[
+                measure
+            ]
+            if not possible[0] <= waiver.up_to <= possible[1]:
+                yield (
+                    (*path, "up_to"),
+                    f"up_to: {waiver.up_to:g} is no possible {measure} of {rule.metric}, so it would cap "
+                    "nothing. Write 25 points as 0.25.",
+                )
         for name in waiver.group or ():
             yield from _unknown_attribute(config, name, (*path, "group"))
 

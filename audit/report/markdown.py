@@ -58,6 +58,7 @@ def _body(result: Result) -> list[str]:
     """Whatever bears on the verdict stays in sight: why it is incomplete, waivers and overrides."""
     data, verdict, version = result.data, wording.VERDICTS[result.verdict], result.config.model.version
     ordered = wording.by_importance(result.findings)
+    trend = wording.trend_summary(result.periods or (), result.config)
     overrides = [f"{o.key} was {o.before}, and is {o.after} ({o.by})." for o in result.overrides]
     return [
         f"## Bias audit: {text(title(result), _LONGEST_NAME)}",
@@ -67,7 +68,7 @@ def _body(result: Result) -> list[str]:
         ),
         *(f"> {text(finding.message)}" for finding in ordered[:1] if finding.verdict == "fail"),
         _findings(result, ordered) if ordered else _groups(result),
-        _periods(result),
+        trend and f"**Over time:** {text(trend)}",
         _list("Worse-off subgroups, which do not affect the verdict", _subgroups(result)),
         _list("Waivers", _waivers(result)),
         _list("Overridden settings", overrides),
@@ -79,7 +80,7 @@ def _body(result: Result) -> list[str]:
 
 def _findings(result: Result, ordered: Sequence[Finding]) -> str:
     interval = f"Figure ({result.config.confidence * 100:g}% interval)"
-    columns = ("Verdict", "Check", "Group", "Group vs reference", interval, "Allowed", "Conclusive")
+    columns = ("Verdict", "Check", "Group", "Group vs reference", interval, "Allowed", "Evidence")
     shown = len(ordered) if len(ordered) <= _OPEN_ROWS + 2 else _OPEN_ROWS
     rest = Counter(wording.VERDICTS[finding.verdict].lower() for finding in ordered[shown:])
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in rest.items())
@@ -111,7 +112,7 @@ def _row(finding: Finding) -> Sequence[str]:
         both,
         wording.value_and_interval(finding),
         allowed,
-        "" if finding.breach is None else "yes" if finding.conclusive else "no",
+        "" if finding.breach is None else wording.certainty(finding),
     )
 
 
@@ -134,19 +135,6 @@ def _groups(result: Result) -> str:
         if result.data.rows_used
     ]
     return _table(("Group", "Rows", *(metric.title for metric in metrics)), rows)
-
-
-def _periods(result: Result) -> str:
-    """A pass over the whole span can hide a gap that is opening."""
-    periods = result.periods or ()
-    if not (breached := [period.period for period in periods if any(f.breach for f in period.findings)]):
-        return ""
-    latest = ", ".join(text(name, 20) for name in breached[-6:])
-    return (
-        f"**Over time:** there is a breach in {len(breached):,} of "
-        f"{plural(len(periods), result.config.trend or 'period')} "
-        f"({'the latest: ' * (len(breached) > 6)}{latest}). Periods do not affect the verdict."
-    )
 
 
 def _subgroups(result: Result) -> list[str]:

@@ -66,6 +66,12 @@ def test_every_problem_is_reported_with_its_line_and_nearest_name(tmp_path):
         ("confidence: 95%\n", "Write 80% as 0.8"),
         ("rules: [{metric: recall, min: 0.1, min_ratio: }]\n", "min_ratio has no value"),
         ("title:\u00a0Copied\nbeta: 2\n", "no-break spaces"),
+        (f"min_group_size: {'9' * 400}\n", "min_group_size should be less than"),
+        (
+            "rules: [{metric: ppv, max_difference: 0.1}]\nwaivers: [{rule: ppv, reason: r, approved_by: "
+            "a, expires: 2030-01-01, up_to: 25}]\n",
+            "no possible difference",
+        ),
         ("beta: big\n", "a positive number or `observed`"),
         ("rules: [{metric: recall, min_ratio: .nan}]\n", "min_ratio must be a number"),
         ("rules: [{metric: recall, min_ratio: nan}]\n", "min_ratio must be a number"),

@@ -73,7 +73,7 @@ def test_the_table(tmp_path):
     head, first, second = rows(text)
     assert head[:3] == ["Verdict", "Check", "Group"] and "95%" in head[4]
     assert first[0] == "Fail" and first[2:4] == ["g: C", "15.0% vs 60.0% (A)"]
-    assert first[4].startswith("0.25 (") and first[5:] == ["at least 0.80", "yes"]
+    assert first[4].startswith("0.25 (") and first[5:] == ["at least 0.80", "conclusive"]
     assert second[0] == "Pass" and second[4].startswith("0.95 (")
     assert "❌ **Fail.**" in text and text.count("15 of 100") == 1
 

@@ -138,11 +138,8 @@ def cautions(result: Result) -> Iterator[Block]:
         names = dict.fromkeys(wording.group_name(f.group) for f in sorted(unjudged, key=lambda f: -f.n))
         checks = f"{len(unjudged):,} of {plural(len(result.findings), 'check')}"
         yield Paragraph(f"{checks}: {reasons}. Groups: {wording.some(list(names), 3)}.", "Not judged")
-    if periods := [
-        p.period for p in reversed(result.periods or ()) if any(f.verdict == "fail" for f in p.findings)
-    ]:
-        failing = f"{len(periods):,} of {plural(len(result.periods or ()), 'period')}"
-        yield Paragraph(f"{failing} would fail if audited alone: {wording.some(periods, 4)}.", "Over time")
+    if trend := wording.trend_summary(result.periods or (), result.config):
+        yield Paragraph(trend, "Over time")
     for override in result.overrides:
         yield Paragraph(
             f"{override.key} was {override.before} ({override.source}), and is {override.after} "
