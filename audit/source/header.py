@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from audit.errors import AuditError
 from audit.source.table import HEADER_CURE
-from audit.text import fold, quoted, trim
+from audit.text import fold, listing, trim
 
 SEARCH_LINES = 200
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -100,8 +100,8 @@ def refuse_total(last: Sequence[str], above: Iterable[Sequence[str]], where: str
     is_a_value = any(row != last and fold("".join(row[place : place + 1])) == title for row in above)
     if not is_a_value and f"'{title.rstrip(':')}" not in fold(where or ""):
         raise AuditError(
-            f"The last row of {source} starts with {quoted(trim(last[place]))}, and looks like a row of "
-            "totals. Remove it, or leave it out with data.where."
+            f"The last row of {source} looks like a row of totals: {listing(filter(None, map(trim, last)))}. "
+            "Remove it, or leave it out with data.where."
         )
 
 

@@ -1,6 +1,5 @@
 """Makes the tally: one grouped query, with the surveys before it and a score's histograms after."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import combinations
@@ -17,7 +16,7 @@ from audit.tally.assemble import Assembler, check_size, with_brier
 from audit.tally.cells import Cells, Keys, grouped, widest
 from audit.tally.codebook import Codebook
 from audit.tally.dates import Window
-from audit.tally.groups import MISSING
+from audit.tally.groups import MISSING, number_cure
 from audit.tally.rows import UNPARSED, Rows
 from audit.tally.scores import score_histograms
 from audit.tally.sums import Tally
@@ -139,19 +138,14 @@ def _check(rows: Rows, cells: Cells) -> None:
         if values := sorted(set(cells[f"fault{index}"]) - {None}):
             raise AuditError(
                 f"The column {quoted(fault.column)} of {source.name} holds {quoted(values[0])}, which is not "
-                f"{fault.expected}. {_cure(values[0])}"
+                f"{fault.expected}. "
+                + number_cure(values[0], "Correct the value, or leave its row out with data.where.")
             )
     # A filter that leaves nothing is an incomplete audit. A source with nothing in it is an error.
     filtered = source.condition is not None or rows.periods is not None
     any_row = f"SELECT 1 FROM ({source.relation.sql}) source WHERE NOT no_row LIMIT 1"
     if not len(cells) and not (filtered and source.engine.rows(any_row)):
         raise AuditError(f"{source.name} has no rows. Check the export or the query that made it.")
-
-
-def _cure(value: str) -> str:
-    if re.fullmatch(r"\s*-?\d+([.,]\d+)*,\d+(\.\d+)?\s*", value):
-        return "Save numbers with a decimal point and no thousands separators."
-    return "Correct the value, or leave its row out with data.where."
 
 
 def _excluded_from(assembler: Assembler, cells: Cells) -> dict[tuple[str, str], tuple[int, int]]:

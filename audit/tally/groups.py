@@ -32,6 +32,12 @@ def fold_value(text: str, decimal_commas: bool) -> str:
     return fold(re.sub(r"^\s*(-?\d+),0{1,2}\s*$", r"\1", text) if decimal_commas else text)
 
 
+def number_cure(value: str, otherwise: str) -> str:
+    if re.fullmatch(r"\s*-?\d+([.,]\d+)*,\d+(\.\d+)?\s*", value):
+        return "Its comma is unclear. Save numbers with a decimal point and no thousands separators."
+    return otherwise
+
+
 def find_groups(name: str, options: Attribute, rows: Mapping[str, float], decimal_commas: bool) -> Groups:
     """`rows` has each spelling in the data. Groups that only the config names are included."""
     unknown = {"", *map(fold, options.missing)}

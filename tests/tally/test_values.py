@@ -42,6 +42,8 @@ def test_bins():
     assert found == {"<25": 1, "25-<45": 2, "45+": 1, None: 5}
     with refused('"90\\+", which is not a number'):
         grouped(["30", "90+"], bins=[25])
+    with refused("no thousands separators"):
+        grouped(["30", "1,585"], bins=[25])
 
 
 def test_every_row_is_accounted_for(tmp_path):
