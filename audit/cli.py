@@ -321,8 +321,12 @@ def _exit_code() -> int:
 def main() -> None:
     # A run makes many objects and few cycles. Collecting as often as by default takes a tenth of its time.
     gc.set_threshold(200_000, 20, 20)
+    # The arrays are small, and a pool of threads for them would only cost start-up time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     warnings.showwarning = lambda message, *_where, **_to: terminal.line("Warning", str(message), sys.stderr)
-    sys.exit(_exit_code())
+    code = _exit_code()
+    gc.freeze()  # or Python would search all that is left for cycles on its way out
+    sys.exit(code)

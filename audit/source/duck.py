@@ -41,6 +41,8 @@ class Duck:
                 "autoload_known_extensions": False,
                 "python_enable_replacements": False,
                 "enable_external_file_cache": False,
+                # Each reserves 70 MB of address space, and local files need few.
+                "async_threads": 2,
                 # Beyond this it spills to disk, so that a large join cannot exhaust the machine.
                 "memory_limit": f"{max(384, 128 * (os.cpu_count() or 1))}MB",
                 "temp_directory": str(scratch / "spill"),
@@ -71,6 +73,10 @@ class Duck:
             if isinstance(error, duckdb.ParserException | duckdb.InternalException | RuntimeError):
                 raise
             cause = printable(str(error).split("\n")[0])
+            if isinstance(error, duckdb.OutOfMemoryException):
+                raise AuditError(
+                    f"{cause.rstrip('.')}. Free some memory and temporary disk space, or audit fewer groups."
+                ) from None
             kind = UntidyCsv if "CSV" in str(error) or "GZIP" in cause else AuditError
             raise kind(
                 f"Cannot read the data: {cause} Check that the file is whole and is what its name says."

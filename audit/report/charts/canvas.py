@@ -11,8 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib
-from matplotlib.backends.backend_svg import FigureCanvasSVG
-from matplotlib.figure import Figure
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
@@ -27,7 +26,8 @@ INK, MUTED, RULE, BAND, ACCENT, ALERT = "#1c2127", "#59626d", "#d3d8de", "#e4ecf
 Clean = Callable[[str], str]
 
 _INKS = {INK: "", MUTED: "muted", ALERT: "alert", ACCENT: "accent"}
-_STYLED = ("lines.", "patch.", "path.", "svg.", "figure.")
+_STYLED = ("lines.", "patch.", "path.", "svg.")
+_METADATA = ("Creator", "Date", "Format", "Type")
 
 
 class Label(NamedTuple):
@@ -114,20 +114,16 @@ class Canvas:
 
     def picture(self) -> Picture:
         """The same bytes each time, whatever the user's matplotlibrc says."""
-        defaults: Any = {
-            key: value for key, value in matplotlib.rcParamsDefault.items() if key.startswith(_STYLED)
-        }
-        with matplotlib.rc_context(defaults | {"svg.hashsalt": "bias-audit"}):
-            figure = Figure((WIDTH / 72, self.height / 72), dpi=72, frameon=False)
-            downward = Affine2D().scale(1, -1).translate(0, self.height)
-            for (layer, face, edge, width, dashes), paths in self._paths.items():
+        defaults: Any = {k: value for k, value in matplotlib.rcParamsDefault.items() if k.startswith(_STYLED)}
+        out, downward = io.StringIO(), Affine2D().scale(1, -1).translate(0, self.height)
+        with matplotlib.rc_context(defaults):
+            # Straight to the renderer: importing Figure and its Axes would add a tenth to a run.
+            renderer = RendererSVG(WIDTH, self.height, out, metadata=dict.fromkeys(_METADATA))
+            for (_, face, edge, width, dashes), paths in sorted(
+                self._paths.items(), key=lambda item: item[0][0]
+            ):
                 style = {"facecolor": face, "edgecolor": edge, "linewidth": width, "linestyle": dashes}
-                figure.add_artist(
-                    PathPatch(Path.make_compound_path(*paths), transform=downward, zorder=layer, **style)
-                )
-            out = io.BytesIO()
-            FigureCanvasSVG(figure).print_svg(
-                out, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-            )
+                PathPatch(Path.make_compound_path(*paths), transform=downward, **style).draw(renderer)
+            renderer.finalize()
         svg = out.getvalue()
-        return Picture(svg[svg.index(b"<svg") :], self._labels)
+        return Picture(svg[svg.index("<svg") :].encode(), self._labels)
