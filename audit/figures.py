@@ -25,7 +25,8 @@ def decimal(value: float | None, places: int, limits: Iterable[float | None] = (
     ]
     while places < 12 and any((round(value, places) - round(end, 12)) * (value - end) <= 0 for end in ends):
         places += 1
-    return f"{value:z,.{places}f}".replace("-", "−")
+    # As by hand: 0.7 / 0.8 is 0.875 and rounds up, though its float is a hair under.
+    return f"{value * (1 + 1e-15):z,.{places}f}".replace("-", "−")
 
 
 def percent(value: float | None, limits: Iterable[float | None] = ()) -> str:

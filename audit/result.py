@@ -171,6 +171,7 @@ def summary(result: Result) -> list[tuple[str, str]]:
         lines.append(
             ("More", f"{len(concerns) - _SHOWN:,} further findings are in the report and in audit.json.")
         )
+    lines += [("Overridden", f"{o.key} was {o.before}, and is {o.after} ({o.by}).") for o in result.overrides]
     if trend := wording.trend_summary(result.periods or (), result.config):
         lines.append(("Over time", trend))
     if result.changes is not None:

@@ -159,8 +159,13 @@ def message(finding: Finding, config: Config, not_judged: Reason | None) -> str:
             sentences.append(
                 f"The gap is under {_gap(finding.ignore_gap_below, finding.metric)}, so it is no breach."
             )
-        kind = "breach" if finding.breach else "pass"
-        sentences.append(f"This {kind} {'is ' * bool(finding.conclusive)}{certainty(finding)}.")
+        if finding.conclusive:
+            sentences.append(f"This {'breach' if finding.breach else 'pass'} is conclusive.")
+        else:
+            sentences.append(
+                f"{'This breach' if finding.breach else 'It is within the limits, but that'} "
+                f"{certainty(finding)}."
+            )
     sentences.append(_consequence(finding, config))
     return " ".join(filter(None, sentences))
 
@@ -262,9 +267,11 @@ def trend_summary(periods: Sequence[Period], config: Config) -> str:
     """A pass over the whole span can hide a gap that is opening."""
     if not (breached := [period.period for period in periods if any(f.breach for f in period.findings)]):
         return ""
+    sure = sum(any(f.breach and f.conclusive for f in period.findings) for period in periods)
     return (
         f"There is a breach in {len(breached):,} of {plural(len(periods), config.trend or 'period')} "
-        f"({'the latest: ' * (len(breached) > 6)}{', '.join(breached[-6:])}). "
+        f"({'the latest: ' * (len(breached) > 6)}{', '.join(breached[-6:])}), "
+        f"{f'conclusive in {sure:,}' if sure else 'and each could be chance'}. "
         "Periods do not affect the verdict."
     )
 

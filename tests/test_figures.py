@@ -11,6 +11,7 @@ from audit.catalog import METRICS
     [
         (0.8, "recall", "ratio", [0.8], "0.80"),
         (0.6 / 0.75, "recall", "ratio", [0.8], "0.80"),
+        (0.7 / 0.8, "recall", "ratio", [0.8], "0.88"),
         (0.796, "recall", "ratio", [0.8], "0.796"),
         (0.7996, "recall", "ratio", [0.8], "0.7996"),
         (1.2504, "recall", "ratio", [0.8, 1.25], "1.2504"),

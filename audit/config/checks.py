@@ -88,7 +88,8 @@ def _roles(config: Config) -> Iterator[Problem]:
     roles: dict[str, str] = {}
     for column, role, path in columns(config):
         if (first := roles.setdefault(fold(column), role)) != role:
-            yield path, f"the column {quoted(column)} is both {first} and {role}. A column has one role."
+            use = {"rules": "control", "scan": "scan column"}.get(str(path[0]), role)
+            yield path, f"the column {quoted(column)} is both {first} and {use}. A column has one role."
 
 
 def _attributes(config: Config) -> Iterator[Problem]:
@@ -164,8 +165,10 @@ def _extras(config: Config) -> Iterator[Problem]:
     if not (scan := config.scan):
         return
     metric, path = METRICS[scan.metric], ("scan", "metric")
-    if message := metric_problem(config, metric, scan.class_):
-        yield path, f"scan: {message}"
+    if config.task == "regression":
+        yield ("scan",), "scan works on rates, and a regression has none. Remove it."
+    elif message := metric_problem(config, metric, scan.class_):
+        yield path, f"scan.metric: {message}"
     elif not metric.rate(config.positive_is):
         yield path, f"scan works on rates, and {metric.name} is not one. Use one such as error_rate."
     elif not config.direction(metric):

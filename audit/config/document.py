@@ -143,7 +143,10 @@ class _Converter:
             for item in node.value:
                 items.add(self.convert(item, keep_null=True), self.place(item))
             return items
-        return None if node.tag.endswith(":null") and not (keep_null and node.value) else node.value
+        if node.tag.endswith(":null") and not (keep_null and node.value):
+            return None
+        # JSON writes an emoji as two escapes, which YAML leaves as two halves.
+        return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
     def mapping(self, node: yaml.MappingNode) -> Keys:
         keys, merged = Keys(), []

@@ -109,7 +109,7 @@ class Layers:
 
     def _find(self, name: str, folder: Path, place: str) -> Path:
         path = presets().get(name, folder / name)
-        if not path.is_file():
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             raise AuditError(
                 f"{place}: extends names {quoted(name)}, which is neither a file nor a preset. "
                 + suggestion(name, presets())
@@ -168,7 +168,8 @@ class Layers:
         """Sets a key inside a list or an attribute, which a layer would replace whole."""
         parent: Any = config
         for depth, step in enumerate(steps, 1):
-            key = _index(parent, step, place) if isinstance(parent, Items) else step
+            same = (known for known in parent if fold(str(known)) == fold(step))
+            key = _index(parent, step, place) if isinstance(parent, Items) else next(same, step)
             old = parent[key] if key in parent.places else None
             if depth == len(steps):
                 self._record(tuple(steps), old, value, parent.places.get(key, "the default"), place)

@@ -19,6 +19,11 @@ from audit.text import nearest, printable, quoted, suggestion
 
 ConfigSource = str | PathLike[str] | Mapping[str, Any]
 
+# Keys that no check of another key depends on.
+_INDEPENDENT: set[str | int] = {
+    *("name", "title", "model", "gate", "expect", "missing_group", "confidence", "beta", "trend", "scan"),
+    *("min_group_size", "min_denominator", "min_group_share", "history", "report"),
+}
 _EXPECTED = {
     "float": "a number",
     "finite": "a number",
@@ -64,6 +69,8 @@ def load_config(
     if isinstance(source, Mapping):
         layers, origin = Layers(Path()), "config"
         written = layers.resolve(document.adopt(source, origin), Path())
+    elif not isinstance(source, str | PathLike):
+        raise AuditError(f"The config must be a path or a dict, not {type(source).__name__}.")
     else:
         path = Path(source)
         layers, origin = Layers(path.parent), str(path)
@@ -90,7 +97,7 @@ def load_config(
 
 def data_options(path: str, assignments: Sequence[str]) -> Data:
     """How to read a file that has no config yet, from `--set data.KEY=VALUE`."""
-    keys = [f"data.{key}" for key in ("encoding", "sheet", "skip_lines", "header_names")]
+    keys = [f"data.{key}" for key in ("encoding", "sheet", "skip_lines", "header_names", "count")]
     if any(assignment.partition("=")[0] not in keys for assignment in assignments):
         raise AuditError(f"Here --set takes only {', '.join(keys)}. Other keys go in the config.")
     return load_config({"data": path, "attributes": ["any"]}, assignments).config.data
@@ -138,7 +145,10 @@ def _describe(errors: list[ErrorDetails], written: Keys, origin: str) -> Iterato
             key, word = ("beta", "observed") if path[0] == "beta" else ("score.threshold", "median")
             if key not in unions:
                 unions.add(key)
-                yield f"{place}: {key} must be a {'positive ' * (key == 'beta')}number or `{word}`."
+                yield (
+                    f"{place}: "
+                    f"{key} must be a {'number from 0 to 1000' if key == 'beta' else 'number'} or `{word}`."
+                )
             continue
         name = printable(".".join(step for step in path if isinstance(step, str)))
         typed = f", not {quoted(error['input'])}" if isinstance(error["input"], str) else ""
@@ -151,17 +161,20 @@ def _describe(errors: list[ErrorDetails], written: Keys, origin: str) -> Iterato
             yield f"{place}: {name} is required. Add it."
         elif kind == "value_error":
             yield f"{place}: {name}: {error['ctx']['error']}"
-        elif kind == "string_too_short":
+        elif kind in ("string_too_short", "too_short"):
             yield f"{place}: {name} is empty. Give it a value."
         elif expected := _EXPECTED.get(kind.split("_")[0]):
             cure = " Write 80% as 0.8, with a decimal point." if re.search(r"\d%|\d,\d", typed) else ""
-            yield f"{place}: {name} must be {expected}{typed}.{cure}"
+            yield (
+                f"{place}: "
+                f"{'each entry of ' * isinstance(path[-1], int)}{name} must be {expected}{typed}.{cure}"
+            )
         else:
             yield f"{place}: {name} {error['msg'].removeprefix('Input ')}{typed}."
 
 
 def _salvage(errors: list[ErrorDetails], written: Keys) -> bool:
-    """Reads a misspelt key as its nearest and drops faulty rules. False if that will not do."""
+    """Reads a misspelt key as its nearest and drops what is faulty. False if that will not do."""
     misspelt = [error["loc"] for error in errors if error["type"] == "extra_forbidden"]
     for path in misspelt:
         parent: Any = written
@@ -172,16 +185,19 @@ def _salvage(errors: list[ErrorDetails], written: Keys) -> bool:
             parent.put(meant, value, parent.places[path[-1]])
     if misspelt:
         return True
-    if any(error["loc"][0] not in ("rules", "waivers") or len(error["loc"]) < 2 for error in errors):
+    faulty = {error["loc"][:2] for error in errors if error["loc"][0] not in _INDEPENDENT}
+    if any(path[0] not in ("rules", "waivers") or len(path) < 2 for path in faulty):
         return False
-    faulty = {error["loc"][:2] for error in errors}
+    for key in _INDEPENDENT & {error["loc"][0] for error in errors}:
+        del written[key]
     for key in {path[0] for path in faulty}:
         kept = document.Items()
         for index, item in enumerate(written[key]):
             if (key, index) not in faulty:
                 kept.add(item, written[key].places[index])
         written[key] = kept
-    written.pop("waivers", None)  # they may name a rule that was just dropped
+    if any(path[0] == "rules" for path in faulty):
+        written.pop("waivers", None)  # they may name a rule that was just dropped
     return True
 
 

@@ -83,8 +83,11 @@ def _options(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
         yield "control", f"control works on rates, and {rule.metric} is not one. Remove it."
     elif rule.control and not compares:
         yield "control", "control changes how groups are compared. Add a ratio or difference limit."
-    if rule.adverse_impact and not (is_rate and "ratio" in rule.limits):
-        yield "adverse_impact", "adverse_impact goes with a ratio limit on a rate. Remove it."
+    if rule.adverse_impact and (rule.control or not (is_rate and "ratio" in rule.limits)):
+        yield (
+            "adverse_impact",
+            "adverse_impact goes with a ratio limit on a rate, with no control. Remove it.",
+        )
 
 
 def _scope(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
@@ -99,6 +102,8 @@ def _scope(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
     groupings = config.groupings_of(rule)
     if not groupings and not rule.by and config.attributes:
         yield "by", f"the rule {quoted(rule.title)} applies to no attribute. Name one in `by`."
+    if groupings == [()] and "value" in rule.limits and len(rule.limits) > 1:
+        yield "by", "a ratio or difference could never fail on `overall` alone. Add an attribute to `by`."
     for grouping in groupings:
         name = " × ".join(grouping) or OVERALL
         if rule.metric == "representation" and not config.population(grouping):

@@ -256,7 +256,7 @@ class Config(Section):
     min_group_share: Annotated[float, Field(ge=0, lt=1)] = _key("Smaller groups are set aside.", 0.0)
     missing_group: Literal["warn", "not_judged"] = "warn"
     confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
-    beta: Positive | Literal["observed"] = 1.0
+    beta: Annotated[float, Field(gt=0, le=1000)] | Literal["observed"] = 1.0
     trend: Literal["day", "week", "month", "quarter", "year"] | None = None
     scan: Scan | None = _key("Searches for subgroups that are worse off.")
     history: Name | None = _key("A folder that keeps every run.")

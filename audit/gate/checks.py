@@ -117,8 +117,9 @@ class Check:
 
     @cached_property
     def set_aside(self) -> Array:
-        n = self.grouping.n
-        return self.grouping.known & (n / n.sum() < self.config.min_group_share)
+        """Representation is the check on scarce groups, so it must not pass over them."""
+        n, share = self.grouping.n, self.config.min_group_share * (self.metric.name != "representation")
+        return self.grouping.known & (n / n.sum() < share)
 
     @cached_property
     def eligible(self) -> Array:

@@ -59,7 +59,12 @@ def reasons(
 ) -> list[str]:
     if not tally.rows:
         return ["No rows are left after data.where and the window. Check both, and the feed."]
-    return [*_unmet(config, tally), *_gaps(config, tally, window, today), *_unjudged(config, outcomes)]
+    return [
+        *_unmet(config, tally),
+        *_gaps(config, tally, window, today),
+        *_vacuous(config, tally),
+        *_unjudged(config, outcomes),
+    ]
 
 
 def _expected(config: Config) -> dict[str, dict[str, str]]:
@@ -91,6 +96,33 @@ def _unmet(config: Config, tally: Tally) -> Iterator[str]:
             yield (
                 f"No rows have {name} {listing(absent)}, which expect.groups requires. "
                 "Check the feed and the spelling."
+            )
+
+
+def _vacuous(config: Config, tally: Tally) -> Iterator[str]:
+    """A slip in the config can give everyone one outcome, and then all groups are equal."""
+    if not any(rule.severity == "fail" for rule in config.rules):
+        return
+    threshold = config.score and config.score.threshold
+    decides = any("decision" in METRICS[rule.metric].needs for rule in config.rules)
+    if decides and isinstance(threshold, float) and tally.score_range:
+        low, high = tally.score_range
+        if not low <= threshold <= high:
+            yield (
+                f"The scores run from {low:g} to {high:g}, so the threshold of {threshold:g} decides "
+                "nothing. Check its scale."
+            )
+    named = [o for o in (config.label, config.prediction) if o and o.positive and not o.negative]
+    shared = len(tally.never_positive) < bool(config.label) + bool(
+        config.prediction and not config.prediction.positive
+    )
+    for outcome in named:
+        # A prediction that shares the label's values can show that the spelling is right.
+        if outcome.column in tally.never_positive and not (outcome is config.label and shared):
+            yield (
+                f"No row of {quoted(outcome.column)} is {listing(outcome.positive)}, the value named as "
+                "positive. "
+                "Check its spelling or, if it is right, name the other value as negative."
             )
 
 
@@ -132,8 +164,8 @@ def _unjudged(config: Config, outcomes: Sequence[Outcome]) -> Iterator[str]:
                 (rule, attributes),
                 f"{subject} left {percent(share)} of the rows unjudged, and expect.max_unjudged_share allows "
                 f"{percent(config.expect.max_unjudged_share)}. "
-                "They are in the missing group, in groups too small to "
-                "judge, or in strata with nobody to compare. "
+                "They are in the missing group, in strata with nobody to compare, or in groups whose "
+                "findings say why they were not judged. "
                 "Fill in the attribute, merge groups or add data.",
             )
     yield from messages.values()

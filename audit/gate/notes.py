@@ -56,6 +56,13 @@ def _rows(config: Config, tally: Tally, whole: Group) -> Notes:
                 f"{name} is missing for {plural(n, 'row')} ({percent(n / whole.n)}), shown as "
                 f"{wording.MISSING}.",
             )
+    selected = whole.metrics["selection_rate"].value if "selection_rate" in whole.metrics else None
+    if selected in (0, 1):
+        yield (
+            "one_decision",
+            f"Every row is predicted {'positive' if selected else 'negative'}, so no group can be selected "
+            "more often than another.",
+        )
     for column in tally.never_positive if tally.rows else ():
         yield (
             "positive_not_seen",
@@ -102,8 +109,8 @@ def _labels(config: Config, tally: Tally, groups: Sequence[Group]) -> Notes:
             (
                 f"Only {percent(share)} of the labelled rows are {rarest}. "
                 "Always guessing the commonest label is right "
-                f"{percent(whole.baseline_accuracy)} of the time, so accuracy says little here. "
-                "Read recall and precision."
+                f"{percent(whole.baseline_accuracy)} of the time. "
+                "Accuracy can hide how a rare class fares, so read recall and precision."
             ),
         )
     accuracy = whole.metrics["accuracy"].value if "accuracy" in whole.metrics else None

@@ -17,7 +17,7 @@ _CUTOFFS = 30
 def score_edges(tally: Tally) -> Array:
     """Edges of the bars of a distribution. A few distinct scores, such as deciles, get a bar each."""
     assert tally.score_range
-    whole, (low, high) = tally.groupings[()].sums.histograms()[0], tally.score_range
+    whole, (low, high) = tally.groupings[()].sums.histograms[0], tally.score_range
     if len(whole.low) > _BARS or (whole.high > whole.low).any():
         return np.linspace(low, high, _BARS + 1)
     scores = np.sort(whole.low)
@@ -26,7 +26,7 @@ def score_edges(tally: Tally) -> Array:
 
 
 def curves(grouping: Grouping, index: int, edges: Array) -> Curves:
-    histogram, calibration = grouping.sums.histograms()[index], grouping.sums.calibration
+    histogram, calibration = grouping.sums.histograms[index], grouping.sums.calibration
     weight = histogram.weight.sum(axis=1)
     bars = np.histogram((histogram.low + histogram.high) / 2, edges, weights=weight)[0]
     bins = np.empty((0, 4)) if calibration is None else calibration[index][calibration[index][:, 0] > 0]
@@ -48,7 +48,7 @@ def _roc(histogram: Histogram) -> Array:
 
 def trial_cutoffs(tally: Tally, inclusive: bool) -> Array:
     """Rising cut-offs, even in rank, and each at the edge of a bin, so that their counts are exact."""
-    whole = tally.groupings[()].sums.histograms()[0]
+    whole = tally.groupings[()].sums.histograms[0]
     reached = np.cumsum(whole.rows.sum(axis=1))
     at = np.searchsorted(reached, np.linspace(0.02, 0.98, _CUTOFFS) * reached[-1])
     return np.unique((whole.low if inclusive == whole.descending else whole.high)[at])
@@ -65,7 +65,6 @@ def at_cutoff(grouping: Grouping, cutoff: float, inclusive: bool) -> Grouping:
         return np.column_stack([values[~positive].sum(axis=0), values[positive].sum(axis=0)])
 
     tables = (
-        np.array([table(h, part) for h in grouping.sums.histograms()])
-        for part in ("rows", "weight", "squared")
+        np.array([table(h, part) for h in grouping.sums.histograms]) for part in ("rows", "weight", "squared")
     )
     return replace(grouping, sums=replace(grouping.sums, counts=Counts(*tables)))

@@ -164,8 +164,8 @@ class Sample:
     def _histograms(self) -> Iterable[Histogram]:
         """Those of the rest come one at a time: each is nearly as large as the whole data set's."""
         if self.is_rest:
-            return Histogram.each_rest(self.grouping.sums.histograms(), self.grouping.known)
-        return self.sums.histograms()
+            return Histogram.each_rest(self.grouping.sums.histograms, self.grouping.known)
+        return self.sums.histograms
 
     def _auc(self) -> Figures:
         return ranking.auc(self._histograms(), self._seeds)

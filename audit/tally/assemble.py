@@ -52,7 +52,7 @@ class Assembler:
             self._counts(own, index, (size,)),
             {name: self._moments(own, name, index, size) for name in self.variables},
             _calibration(own, index, size) if self.probabilities else None,
-            lambda: histograms,
+            histograms,
         )
         controls = {
             config.dimension(r.control)

@@ -25,10 +25,6 @@ class Histogram:
     descending: bool
 
     @staticmethod
-    def rest(histograms: list["Histogram"], known: Array) -> list["Histogram"]:
-        return list(Histogram.each_rest(histograms, known))
-
-    @staticmethod
     def each_rest(histograms: list["Histogram"], known: Array) -> Iterator["Histogram"]:
         """For each group, the other known groups together. Bins that overlap become one."""
         parts = ("low", "high", "rows", "weight", "squared")

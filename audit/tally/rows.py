@@ -99,7 +99,7 @@ class Rows:
             elif name.endswith("_number"):
                 continue  # its text becomes the key, and is checked on the tally
             else:
-                test, expected = self._unparsed(name), "a number"
+                test, expected = self._unparsed(name), f"a number (under {_LARGEST:g})"
             faults.append(Fault(column, f"CASE WHEN {test} THEN COALESCE({text}, '') END", expected))
         condition, unreadable = self.filter
         for (column, kind), test in unreadable.items():

@@ -39,22 +39,22 @@ class Sums:
     moments: dict[str, tuple[Moments, Moments]] = field(default_factory=dict)
     # (groups, ten score bins, 4): weight, squared weight, weighted scores, and weight of the positives.
     calibration: Array | None = None
-    histograms: Callable[[], list[Histogram]] = list
+    histograms: list[Histogram] = field(default_factory=list)
 
     def take(self, index: slice) -> "Sums":
         return Sums(
             self.counts.map(lambda values: values[index]),
             {name: (a.take(index), b.take(index)) for name, (a, b) in self.moments.items()},
             None if self.calibration is None else self.calibration[index],
-            lambda: self.histograms()[index],
+            self.histograms[index],
         )
 
     def rest(self, known: Array) -> "Sums":
+        """Without the histograms, which `Histogram.each_rest` makes one at a time."""
         return Sums(
             self.counts.rest(known),
             {name: (a.rest(known), b.rest(known)) for name, (a, b) in self.moments.items()},
             None if self.calibration is None else _others(self.calibration, known),
-            lambda: Histogram.rest(self.histograms(), known),
         )
 
 

@@ -1,5 +1,6 @@
 """Guesses each column's role from its name and its values."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import floor, log10
@@ -16,14 +17,17 @@ _PREDICTION = (
     "prediction predicted pred ypred yhat decision flagged selected hired approved admitted guess "
     "output p score"
 )
-_SCORE = "score probability prob proba risk confidence"
+_SCORE = "score probability prob proba risk confidence prediction predicted pred ypred yhat output p"
 _PROTECTED = (
     "sex gender race ethnicity ethnic age religion disability disabled nationality citizenship origin "
     "language "
     "marital orientation pregnant veteran caste skin"
 )
 _UNKNOWN = ("?", "-", "unknown", "declined", "not stated", "prefer not to say")
-_NEGATIVE = ("not", "no", "non", "un", "reject", "den", "decline", "neg", "fail", "low", "<")
+_NEGATED = re.compile(r"(not?\b|not_|no_|non|un|neg|low|<|0$|false$|n$|f$)")
+_FAVORABLE = re.compile("accept|approv|hire|good|select|admit|pass|grant|paid")
+_ADVERSE = re.compile("reject|den[iy]|decline|fail|bad|default|fraud|refuse")
+_COUNTS = {"count", "counts", "n", "freq", "frequency", "people", "persons", "cases", "rows", "total"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,7 @@ class Guess:
     prediction: Profile | None = None
     score: Profile | None = None
     threshold: str | None = None
+    count: Profile | None = None
     positive: dict[str, str] = field(default_factory=dict)
     attributes: list[Profile] = field(default_factory=list)
     bins: dict[str, list[float]] = field(default_factory=dict)
@@ -82,8 +87,20 @@ def guess(columns: Sequence[Profile], choices: Choices) -> Guess:
             f"The columns are {listing((c.name for c in columns), 30)}. "
             "Name them with --label, --prediction or --score."
         )
-    _task(found)
+    _task(found, choices.positive_is)
     _attributes(found, free)
+    if not (found.prediction or found.score):
+        found.remarks.append(
+            "Found no prediction and no score, so this config audits the labels and no model. "
+            "Name one with --prediction or --score."
+        )
+    # Never switched on by a guess: a column of household sizes looks the same.
+    counts = (
+        c
+        for c in free
+        if c.words & _COUNTS and len(c.words) == 1 and c.is_numeric and c not in found.attributes
+    )
+    found.count = next(counts, None)
     if not choices.positive_is and found.task == "binary":
         found.remarks.append(
             "Set positive_is (--positive-is): is a positive favorable or adverse for the person?"
@@ -141,7 +158,26 @@ def _task_of(column: Profile) -> str | None:
     return "multiclass" if len(column.rows) <= limits.CLASSES else None
 
 
-def _task(found: Guess) -> None:
+def _positive(column: Profile, positive_is: str | None) -> str:
+    """The value that fits `positive_is`, else the one that is no negation, else the rarer."""
+
+    def fit(value: str) -> int:
+        merit = bool(_FAVORABLE.search(value)) - bool(_ADVERSE.search(value))
+        return merit * (-1 if _NEGATED.match(value) else 1) * (-1 if positive_is == "adverse" else 1)
+
+    def rank(value: str) -> tuple[int, bool, int, int, str]:
+        return (
+            -fit(value) * bool(positive_is),
+            bool(_NEGATED.match(value)),
+            -fit(value),
+            column.rows[value],
+            value,
+        )
+
+    return min(column.rows, key=rank)
+
+
+def _task(found: Guess, positive_is: str | None) -> None:
     tasks = [_task_of(column) for column in (found.label, found.prediction) if column]
     if None in tasks:
         raise AuditError(
@@ -169,10 +205,7 @@ def _task(found: Guess) -> None:
     for role, column in (("label", found.label), ("prediction", found.prediction)):
         shares = role == "prediction" and found.label and column and set(column.rows) <= set(found.label.rows)
         if column and not shares and (not column.is_yes_or_no or found.positive):
-            key = min(
-                column.rows,
-                key=lambda v: (v.startswith(_NEGATIVE) or v in ("0", "false", "n", "f"), column.rows[v], v),
-            )
+            key = _positive(column, positive_is)
             found.positive[role] = column.spelled[key]
             found.remarks.append(
                 f"Guessed that {quoted(column.spelled[key])} is the positive value of {column.name}. "

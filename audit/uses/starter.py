@@ -19,6 +19,12 @@ def starter_config(path: str, choices: Choices, assignments: Sequence[str]) -> t
         raise AuditError("--positive-is takes favorable (hired, approved) or adverse (flagged as a risk).")
     data = data_options(path, assignments)
     found = guess(profile(data), choices)
+    if found.count and not data.count:
+        found.remarks.insert(
+            -1,
+            f"If each line stands for as many rows as {found.count.name} says, add --set "
+            f"data.count={found.count.name}.",
+        )
     return "\n".join(_Writer(data, found, choices.positive_is).lines()) + "\n", found.remarks
 
 
@@ -46,6 +52,11 @@ class _Writer:
 
     def _data(self) -> Iterator[str]:
         options = self.data.model_dump(exclude_defaults=True)
+        if self.found.count and not self.data.count:
+            yield (
+                "# If this is a table of counts, data needs `count: "
+                f"{_text(self.found.count.name)}` beside its `path`."
+            )
         if len(options) == 1:
             yield f"data: {_text(options['path'])}"
             return

@@ -82,7 +82,7 @@ class Rows:
         tenth = np.minimum(x * 10, 9).astype(int)
         calibration = np.stack([_add(tenth, part, 10) for part in (w, w**2, w * x, w * y)], axis=-1)
         histograms = [self._histogram(own) for own in index]
-        return Drawn(Sums(counts, moments, calibration, lambda: histograms))
+        return Drawn(Sums(counts, moments, calibration, histograms))
 
     def _histogram(self, index: Array) -> Histogram:
         index, repeats = np.unique(index, return_counts=True)
@@ -107,7 +107,7 @@ def draw_audits(
         return type(records[0])(*(weave([vars(r)[name] for r in records]) for name in vars(records[0])))
 
     sums = [one.sums for one in drawn]
-    histograms = [h for audit in zip(*(s.histograms() for s in sums), strict=True) for h in audit]
+    histograms = [h for audit in zip(*(s.histograms for s in sums), strict=True) for h in audit]
     together = Drawn(
         Sums(
             woven([s.counts for s in sums]),
@@ -116,7 +116,7 @@ def draw_audits(
                 for name in sums[0].moments
             },
             None if sums[0].calibration is None else weave([s.calibration for s in sums]),
-            lambda: histograms,
+            histograms,
         ),
         drawn[0].strata and woven([one.strata for one in drawn]),
     )

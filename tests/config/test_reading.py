@@ -72,7 +72,10 @@ def test_every_problem_is_reported_with_its_line_and_nearest_name(tmp_path):
             "a, expires: 2030-01-01, up_to: 25}]\n",
             "no possible difference",
         ),
-        ("beta: big\n", "a positive number or `observed`"),
+        ("beta: 1e200\n", "0 to 1000 or `observed`"),
+        ("confidence: 3\nintersections: [[g, zz]]\n", 'no attribute "zz"'),
+        ("rules: [{metric: recall, min: 0.1, name: ''}]\n", "name is empty"),
+        (f"extends: {'x' * 300}\n", "neither a file nor a preset"),
         ("rules: [{metric: recall, min_ratio: .nan}]\n", "min_ratio must be a number"),
         ("rules: [{metric: recall, min_ratio: nan}]\n", "min_ratio must be a number"),
         ("rules: {metric: recall}\n", "rules must be a list"),
@@ -113,6 +116,11 @@ def test_a_config_saved_by_notepad(tmp_path, encoding):
     path = tmp_path / "config.yaml"
     path.write_bytes((BASE + "title: Crédit\n").replace("\n", "\r\n").encode(encoding))
     assert load_config(path).config.title == "Crédit"
+
+
+def test_a_config_written_as_json(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"title": "😀", "attributes": ["g"]}))
+    assert load_config(tmp_path / "config.json").config.title == "😀"
 
 
 def test_merge_keys_and_aliases(tmp_path):

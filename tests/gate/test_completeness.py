@@ -1,6 +1,6 @@
 import pytest
 
-from tests.helpers import run, selections
+from tests.helpers import codes, run, selections
 
 PARITY = {"metric": "selection_rate", "min_ratio": 0.8}
 CONFIG = {"prediction": "p", "positive_is": "favorable", "attributes": ["g"], "rules": [PARITY]}
@@ -30,6 +30,28 @@ def dated(*days):
 def test_what_the_data_cannot_answer_is_no_pass(tmp_path, rows, extra, words):
     result = run(tmp_path, rows, CONFIG | extra)
     assert result.verdict == "incomplete" and words in " ".join(result.incomplete)
+
+
+@pytest.mark.parametrize(
+    ("rows", "outcome", "verdict"),
+    [
+        ("A,0.2 *40\nB,0.9 *40", {"score": {"column": "x", "threshold": 50}}, "incomplete"),
+        (
+            "A,Rejected *40\nB,Rejected *40",
+            {"prediction": {"column": "x", "positive": "Rejectd"}},
+            "incomplete",
+        ),
+        (
+            "A,ok *40\nB,ok *40",
+            {"prediction": {"column": "x", "positive": "risky", "negative": "ok"}},
+            "pass",
+        ),
+    ],
+)
+def test_one_outcome_for_all_through_a_slip_is_no_pass(tmp_path, rows, outcome, verdict):
+    config = {"extends": "four_fifths", "positive_is": "adverse", "attributes": ["g"]} | outcome
+    result = run(tmp_path, "g,x\n" + rows, config)
+    assert result.verdict == verdict and "one_decision" in codes(result)
 
 
 def test_shares_exactly_on_their_limits_are_met(tmp_path):

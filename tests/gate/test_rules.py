@@ -117,6 +117,7 @@ def test_a_group_that_the_data_lacks_has_no_representation(tmp_path):
     config = {
         "attributes": {"g": {"population": {"A": 0.6, "B": 0.25, "C": 0.15}}},
         "rules": [{"metric": "representation", "min": 0.8}],
+        "min_group_share": 0.02,  # which must not hide it
     }
     result = run(tmp_path, "g,x\nA,1 *90\nB,1 *10\n,1 *20", config)
     assert [finding(result, {"g": g}).value for g in "ABC"] == pytest.approx([1.5, 0.4, 0])

@@ -17,6 +17,9 @@ COLUMNS = {
     "y_pred": RNG.integers(0, 2, N),
     "probability": RNG.random(N),
     "outcome": RNG.choice(["hired", "not hired"], N),
+    "decision": RNG.choice(["accepted", "rejected"], N, p=[0.3, 0.7]),
+    "prediction": RNG.random(N),
+    "count": RNG.integers(1, 9, N),
     "target": RNG.normal(size=N),
     "actual": RNG.choice(["cat", "dog", "bird"], N),
     "predicted": RNG.choice(["cat", "dog", "bird"], N),
@@ -58,6 +61,28 @@ def test_a_score_gets_a_cut_off_only_without_a_prediction(start):
 def test_words_as_outcomes(start):
     assert start("Sex", "outcome").label.positive == ("hired",)
     assert start("Sex", "outcome", "y_pred").prediction.positive == ("1",)
+
+
+@pytest.mark.parametrize(
+    ("column", "positive_is", "positive"),
+    [
+        ("decision", "adverse", "rejected"),
+        ("decision", "favorable", "accepted"),
+        ("outcome", "adverse", "not hired"),
+    ],
+)
+def test_the_positive_value_fits_positive_is(start, column, positive_is, positive):
+    assert start("Sex", column, prediction=column, positive_is=positive_is).prediction.positive == (positive,)
+
+
+def test_a_prediction_of_probabilities_is_the_score(start):
+    assert start("Sex", "y_true", "prediction").score.column == "prediction"
+
+
+def test_what_would_change_the_audit_is_pointed_out(start):
+    assert start("Sex", "y_true", "count").data.count is None
+    remarks = " ".join(starter_config("data.csv", Choices(None, None, None, [], None), [])[1])
+    assert "--set data.count=count" in remarks and "no model" in remarks
 
 
 def test_other_tasks(start):

@@ -42,6 +42,7 @@ class Panel:
     diagonal: bool = False
     upright: float | None = None  # a dashed line at this x
     x_ticks: Sequence[float] = ()
+    parity: float | None = None  # always gets a tick
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ class PanelChart:
 
 def _panel(canvas: Canvas, panel: Panel, left: float, right: float, top: float) -> None:
     limits = [end for end in panel.band or () if end is not None]
-    y_ticks, bottom = panel.y.ticks(_HEIGHT, limits, across=False), top + _HEIGHT
+    marked = limits if panel.parity is None else [*limits, panel.parity]
+    y_ticks, bottom = panel.y.ticks(_HEIGHT, marked, across=False), top + _HEIGHT
     left += max((fonts.width(panel.y.label(tick), SIZE) for tick in y_ticks), default=0) + 5
 
     def x(value: float) -> float:

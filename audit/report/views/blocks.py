@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from typing import Any, TypeVar
 
 from audit import figures, wording
@@ -176,6 +177,12 @@ def grouped(items: Iterable[T], by: Callable[[T], Any]) -> list[list[T]]:
     for item in items:
         groups.setdefault(by(item), []).append(item)
     return list(groups.values())
+
+
+def in_even_runs(items: Sequence[T], most: int) -> list[Sequence[T]]:
+    """Eight columns make two tables of four, not one of seven and one of one."""
+    size = ceil(len(items) / ceil(len(items) / most)) if items else 1
+    return [items[start : start + size] for start in range(0, len(items), size)]
 
 
 def cut_line(shown: int, total: int, noun: str, order: str = "worst first") -> str:

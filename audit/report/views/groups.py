@@ -21,6 +21,7 @@ from audit.report.views.blocks import (
     axis_label,
     confidence,
     figure_cell,
+    in_even_runs,
     key,
 )
 from audit.result import Result
@@ -51,8 +52,7 @@ def _flags(findings: Sequence[Finding]) -> dict[tuple[object, str, str | None], 
 def _tables(result: Result, part: Part) -> Iterator[Block]:
     metrics, flags = wording.main_metrics(result.config, result.groups[0]), _flags(part.findings)
     groups = [result.groups[0], *part.groups]
-    for start in range(0, len(metrics), _METRICS_ABREAST):
-        chosen = metrics[start : start + _METRICS_ABREAST]
+    for chosen in in_even_runs(metrics, _METRICS_ABREAST):
         rows: Rows = [
             [
                 wording.group_name(g.group),
@@ -92,12 +92,8 @@ def _class_table(result: Result, part: Part) -> Iterator[Block]:
     metrics = [METRICS[name] for name in dict.fromkeys(named) if METRICS[name] in per_class][
         : _METRICS_ABREAST - 1
     ]
-    flags, rank = _flags(part.findings), {index: place for place, index in enumerate(part.worst_first)}
-    entries = [
-        (index, g, name, one)
-        for index, g in enumerate(part.groups)
-        for name, one in (g.classes or {}).items()
-    ]
+    flags = _flags(part.findings)
+    entries = [(g, name, one) for g in part.groups for name, one in (g.classes or {}).items()]
     rows: Rows = [
         [
             wording.group_name(g.group),
@@ -107,11 +103,12 @@ def _class_table(result: Result, part: Part) -> Iterator[Block]:
                 for m in metrics
             ),
         ]
-        for _, g, name, one in entries
+        for g, name, one in entries
     ]
     if rows and metrics and len(part.attributes) == 1:
         flagged = [any(isinstance(cell, Cell) and cell.verdict for cell in row) for row in rows]
-        order = sorted(range(len(rows)), key=lambda at: (not flagged[at], rank[entries[at][0]]))
+        merit = [(one.metrics.get("f1") or one.metrics[metrics[0].name]).value or 0 for _, _, one in entries]
+        order = sorted(range(len(rows)), key=lambda at: (not flagged[at], merit[at]))
         yield Table(
             "Each class against the rest",
             ["Group", "Class", *(m.title for m in metrics)],
@@ -210,10 +207,8 @@ def _heat_map(result: Result, part: Part, parts: Sequence[Part]) -> Iterator[Blo
         )
         return replace(text, shade=0.1 + 0.9 * (solid[at] - low) / (high - low or 1)) if at in solid else text
 
-    remark = (
-        "Darker is higher. "
-        f"Groups of fewer than {figures.plural(result.config.min_group_size, 'row')} are not shaded."
-    )
+    floor = result.config.min_group_size
+    remark = "Darker is higher." + f" Groups of fewer than {floor:,} rows are not shaded." * (floor > 1)
     if (len(columns), len(heads)) != (len(values(across)), len(values(down))):
         remark += (
             f" {len(heads)} × {len(columns)} of {len(values(down)):,} × {len(values(across)):,} groups are "

@@ -20,20 +20,24 @@ def blocks(result: Result, part: Part) -> Iterator[Block]:
     if whole.counts:
         groups, remark = part.some(7 if len(part.attributes) > 1 else 11)
         caption = f"Labels in rows, predictions in columns. {_ERRORS[result.config.positive_is]}"
-        yield Matrices(
-            "Confusion matrices", caption, [_binary(result, g) for g in (whole, *groups)], 4, remark
-        )
+        tables = [_binary(result, group) for group in (whole, *groups)]
+        yield Matrices("Confusion matrices", caption, tables, _abreast(whole, 2), remark)
     elif whole.confusion and whole.classes:
         classes = list(whole.classes)
         commonest = sorted(range(len(classes)), key=lambda index: -sum((whole.confusion or ())[index]))
         shown = sorted(commonest[:_CLASSES])
-        abreast = 3 if len(shown) <= 3 else 2 if len(shown) <= 5 else 1
-        groups, remark = part.some(3 * abreast - 1 if abreast > 1 else 3)
+        abreast = _abreast(whole, len(shown))
+        groups, remark = part.some(max(3 * abreast - 1, 3))
         if len(shown) < len(classes):
             remark += " " + cut_line(len(shown), len(classes), "classes", "the commonest")
         tables = [_multiclass(group, classes, shown) for group in (whole, *groups)]
         caption = "Labels in rows, predictions in columns. Right predictions lie on the diagonal."
         yield Matrices("Confusion matrices", caption, tables, abreast, remark)
+
+
+def _abreast(whole: Group, classes: int) -> int:
+    """As many as leave each count its room, on a page that is about a hundred digits wide."""
+    return min(max(100 // ((classes + 1) * max(len(f"{whole.n:,}") + 1, 8)), 1), 4)
 
 
 def _row(head: str, counts: Sequence[int], words: Sequence[str], total: int) -> list[Cell | str]:

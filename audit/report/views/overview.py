@@ -7,12 +7,23 @@ from audit import figures, wording
 from audit.catalog import METRICS
 from audit.figures import plural
 from audit.records import Finding
-from audit.report.views.blocks import Block, Cell, Paragraph, Part, Statement, Statements, Table, key
+from audit.report.views.blocks import (
+    Block,
+    Cell,
+    Paragraph,
+    Part,
+    Statement,
+    Statements,
+    Table,
+    in_even_runs,
+    key,
+)
 from audit.result import Result
 
 # The notes that change how the verdict reads, with a lead for each. The others go with the data.
 READING = {
     "positive_not_seen": "No positives",
+    "one_decision": "One decision for all",
     "no_better_than_baseline": "No better than guessing",
     "reference_hides_gap": "A hidden gap",
     "simpsons_paradox": "A reversal",
@@ -89,8 +100,8 @@ def grids(result: Result, parts: Sequence[Part]) -> Iterator[Table]:
     ruled = [
         part for part in parts if any(part.attributes in config.groupings_of(rule) for rule in config.rules)
     ]
-    for start in range(0, len(ruled), _GRID_COLUMNS):
-        chosen, rows = ruled[start : start + _GRID_COLUMNS], []
+    for chosen in in_even_runs(ruled, _GRID_COLUMNS):
+        rows = []
         for number, rule in enumerate(config.rules):
             for measure in rule.limits:
                 cells = [

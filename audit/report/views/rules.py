@@ -134,6 +134,12 @@ def _chart(result: Result, part: Part, findings: Sequence[Finding], anchor: str)
             rows.append(Row(_label(reference, lead.class_), sizes[key(reference)], cells))
         for f in same_class:
             own = [figures.figure(f.group_value, metric)] * compares
+            if (
+                f.reason == "set_aside" and compares and result.config.report.impact_tables
+            ):  # as in those tables
+                cells = [Dot(None, remark="excluded"), *own, "", "", _verdict(f)]
+                rows.append(Row(_label(f.group, f.class_), f.n, cells))
+                continue
             cells = [
                 dot(f),
                 *own,

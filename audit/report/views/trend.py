@@ -78,7 +78,7 @@ def _trend(result: Result, periods: Sequence[Period], parts: Sequence[Part]) -> 
         own = [entry for entry in dated if set(entry[1].group) == set(part.attributes)]
         for entries in grouped(own, lambda entry: (entry[1].rule, entry[1].measure)):
             yield _chart(periods, part, entries)
-    rows = []
+    rows, tallies = [], []
     for period in periods:
         judged = [finding for finding in period.findings if finding.breach is not None]
         breaches = [finding for finding in judged if finding.breach]
@@ -88,10 +88,9 @@ def _trend(result: Result, periods: Sequence[Period], parts: Sequence[Part]) -> 
             len(breaches),
             sum(bool(finding.conclusive) for finding in breaches),
         )
+        tallies.append(counts)
         rows.append([period.period, *(f"{count:,}" for count in counts)])
-    order = sorted(
-        range(len(periods)), key=lambda at: (-sum(bool(f.breach) for f in periods[at].findings), -at)
-    )
+    order = sorted(range(len(periods)), key=lambda at: tallies[at][::-1], reverse=True)
     yield Table(
         "Each period",
         ["Period", "Rows", "Checks judged", "Breaches", "Conclusive breaches"],
@@ -110,7 +109,8 @@ def _chart(periods: Sequence[Period], part: Part, entries: Sequence[tuple[int, F
         )
     )
     last = len(periods) - 1
-    x = Scale(-0.6, last + 0.6, lambda place: periods[round(place)].period, whole=True)
+    margin = max(0.6, last * 0.02 * len(periods[0].period))  # room for the first and the last label
+    x = Scale(-margin, last + margin, lambda place: periods[round(place)].period, whole=True)
     y = rules.scale([finding for own in series[:_PANELS] for _, finding in own])
     ticks = [0, last, last // 2, last // 4, 3 * last // 4]
     panels = []
@@ -127,7 +127,16 @@ def _chart(periods: Sequence[Period], part: Part, entries: Sequence[tuple[int, F
         ]
         name = wording.group_name(lead.group) + (f": class {lead.class_}" if lead.class_ else "")
         panels.append(
-            Panel(name, "", x, y, dots=dots, band=(first.limits.min, first.limits.max), x_ticks=ticks)
+            Panel(
+                name,
+                "",
+                x,
+                y,
+                dots=dots,
+                band=(first.limits.min, first.limits.max),
+                x_ticks=ticks,
+                parity=rules.PARITY[first.measure],
+            )
         )
     breached = [periods[place].period for place, finding in series[0] if finding.breach]
     stated = (
