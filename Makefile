@@ -38,7 +38,7 @@ verapdf: demo .tools/bin/verapdf
 	PATH="$(CURDIR)/.tools/bin:$$PATH" verapdf --flavour 3a --format text reports/*/report.pdf
 
 simulation: .venv/.product
-	$(BIN)/python -m benchmarks.simulation
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.simulation
 
 benchmark: .venv/.dev
 	@scripts/system-packages report

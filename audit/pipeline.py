@@ -28,6 +28,7 @@ from audit.source import opening
 from audit.source.table import ColumnError
 from audit.stats import curves
 from audit.stats.groups import describe_groups, find_beta
+from audit.stats.sample import samples_of
 from audit.stats.scan import scan
 from audit.tally.counting import Progress, count
 from audit.tally.dates import Window
@@ -102,34 +103,19 @@ def _result(settings: Settings, tally: Tally, occasion: Occasion, assets: Assets
     config, earlier = settings.config, occasion.earlier
     today, beta = local_day(config, occasion.created), find_beta(config, tally)
     edges = curves.score_edges(tally) if tally.score_range else None
-    groups = list(
-        describe_groups(
-            config, tally, tally.groupings, None if edges is None else partial(curves.curves, edges=edges)
-        )
-    )
+    samples = samples_of(config, tally.groupings, beta)
+    curves_of = None if edges is None else partial(curves.curves, edges=edges)
+    groups = list(describe_groups(config, tally, samples, curves_of))
 
     outcomes = []
     if tally.rows_used:
         completeness.require_usable(config, tally)
         baseline = {f.id: f for f in occasion.earlier_findings if earlier and earlier.kind == "baseline"}
-        outcomes = apply_rules(
-            config, tally.groupings, tally.classes, beta, verdicts.Allowances(today, baseline)
-        )
+        outcomes = apply_rules(config, samples, tally.classes, verdicts.Allowances(today, baseline))
     findings = [finding for outcome in outcomes for finding in outcome.findings]
     incomplete = completeness.reasons(config, tally, occasion.window, today, outcomes)
 
-    periods = [
-        Period(
-            period=name,
-            groups=tuple(describe_groups(config, tally, groupings)),
-            findings=tuple(
-                f
-                for o in apply_rules(config, groupings, tally.classes, beta, verdicts.Allowances())
-                for f in o.findings
-            ),
-        )
-        for name, groupings in tally.periods.items()
-    ]
+    periods = [_period(config, tally, name, beta) for name in tally.periods]
     subgroups = []
     if config.scan and tally.rows_used:
         subgroups = scan(
@@ -158,6 +144,13 @@ def _result(settings: Settings, tally: Tally, occasion: Occasion, assets: Assets
             **{name: version(name) for name in ("bias-audit", "duckdb", "numpy", "scipy")},
         },
     )
+
+
+def _period(config: Config, tally: Tally, name: str, beta: float) -> Period:
+    samples = samples_of(config, tally.periods[name], beta)
+    outcomes = apply_rules(config, samples, tally.classes, verdicts.Allowances())
+    findings = tuple(finding for outcome in outcomes for finding in outcome.findings)
+    return Period(period=name, groups=tuple(describe_groups(config, tally, samples)), findings=findings)
 
 
 def _data_facts(tally: Tally, window: Window) -> DataFacts:

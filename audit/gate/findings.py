@@ -4,7 +4,8 @@ import hashlib
 import json
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -18,8 +19,7 @@ from audit.gate.verdicts import Allowances, decide
 from audit.records import AdverseImpact, Cases, Finding, GroupName, Limits, Reason, finite
 from audit.stats.fisher import adverse_impact
 from audit.stats.rates import Rates
-from audit.stats.sample import Sample
-from audit.tally.sums import Groupings
+from audit.stats.sample import Sample, Samples
 from audit.text import fold, listing, quoted
 
 
@@ -31,30 +31,25 @@ class Outcome:
 
 
 def apply_rules(
-    config: Config, groupings: Groupings, classes: tuple[str, ...], beta: float, allowances: Allowances
+    config: Config, samples: Samples, classes: tuple[str, ...], allowances: Allowances
 ) -> list[Outcome]:
-    checks = list(make_checks(config, groupings, classes, beta))
+    checks = list(_checks(config, samples, classes))
     return [
         Outcome(check, evidence, list(_findings(check, evidence, classes, allowances)))
         for check, evidence in zip(checks, weigh(checks, config.confidence), strict=True)
     ]
 
 
-def make_checks(
-    config: Config, groupings: Groupings, classes: tuple[str, ...], beta: float
-) -> Iterator[Check]:
-    samples: dict[tuple[tuple[str, ...], int | None], Sample] = {}  # shared, so that each is redrawn once
+def _checks(config: Config, samples: Samples, classes: tuple[str, ...]) -> Iterator[Check]:
+    @cache  # shared by the rules, so that each is redrawn once
+    def sample(attributes: tuple[str, ...], class_: int | None) -> Sample:
+        return samples[attributes] if class_ is None else replace(samples[attributes], class_=class_)
+
     for rule in config.rules:
         for attributes in config.groupings_of(rule):
+            measures = [measure for measure in rule.limits if attributes or measure == "value"]
             for class_ in _classes(config, rule, classes):
-                sample = samples.setdefault(
-                    (attributes, class_), Sample(config, groupings[attributes], beta, class_)
-                )
-                yield from (
-                    Check(rule, measure, sample)
-                    for measure in rule.limits
-                    if attributes or measure == "value"
-                )
+                yield from (Check(rule, measure, sample(attributes, class_)) for measure in measures)
 
 
 def class_index(name: str, classes: tuple[str, ...]) -> int:

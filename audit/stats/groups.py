@@ -8,10 +8,10 @@ import numpy as np
 from audit.catalog import METRICS, Metric
 from audit.config.schema import Config
 from audit.records import ClassFigures, ConfusionCounts, Curves, Figure, Group, finite
-from audit.stats.sample import Sample
-from audit.tally.sums import Grouping, Groupings, Tally
+from audit.stats.sample import Sample, Samples
+from audit.tally.sums import Grouping, Tally
 
-_AT_ONCE = 250  # groups whose redraws are in memory together
+_AT_ONCE = 1_000  # groups whose redraws are in memory together
 
 
 def find_beta(config: Config, tally: Tally) -> float:
@@ -26,21 +26,20 @@ def find_beta(config: Config, tally: Tally) -> float:
 def describe_groups(
     config: Config,
     tally: Tally,
-    groupings: Groupings,
+    samples: Samples,
     curves: Callable[[Grouping, int], Curves] | None = None,
 ) -> Iterator[Group]:
-    beta = find_beta(config, tally)
     metrics = [m for m in config.metrics() if tally.has_probabilities or "probability" not in m.needs]
     if config.score and not tally.score_range:
         metrics = [m for m in metrics if "score" not in m.needs]
-    for grouping in groupings.values():
-        sample = Sample(config, grouping, beta)
+    for sample in samples.values():
+        grouping = sample.grouping
         own = [m for m in metrics if m.name != "representation" or config.population(grouping.attributes)]
         figures, counts = _figures(sample, own), _counts(sample)
-        samples = {name: replace(sample, class_=index) for index, name in enumerate(tally.classes)}
+        each_class = (replace(sample, class_=index) for index in range(len(tally.classes)))
         classes = {
             name: (_counts(one), _figures(one, config.metrics(per_class=True)))
-            for name, one in samples.items()
+            for name, one in zip(tally.classes, each_class, strict=True)
         }
         table = grouping.sums.counts.map(lambda values: values[:, :-1])
         labels = table.weight.sum(axis=2)
@@ -68,6 +67,7 @@ def describe_groups(
 def _figures(sample: Sample, metrics: list[Metric]) -> list[dict[str, Figure]]:
     size = len(sample.n)
     parts = [replace(sample, part=(start, start + _AT_ONCE)) for start in range(0, size, _AT_ONCE)]
+    parts = [sample] if len(parts) == 1 else parts  # itself, so that the rules find its redraws made
     columns: dict[str, list[Figure]] = {metric.name: [] for metric in metrics}
 
     def add(part: Sample, metric: Metric) -> None:

@@ -19,7 +19,7 @@ from audit.stats.shares import Shares
 from audit.stats.strata import Strata
 from audit.tally.cells import Array
 from audit.tally.histogram import Histogram
-from audit.tally.sums import Counts, Grouping, Sums
+from audit.tally.sums import Counts, Grouping, Groupings, Sums
 from audit.text import fold
 
 
@@ -203,3 +203,10 @@ class Sample:
 
     def _macro_f1(self) -> Figures:
         return macro_f1(self.sums.counts.map(lambda values: values[:, :-1]), self._seeds)
+
+
+Samples = dict[tuple[str, ...], Sample]
+
+
+def samples_of(config: Config, groupings: Groupings, beta: float) -> Samples:
+    return {attributes: Sample(config, grouping, beta) for attributes, grouping in groupings.items()}

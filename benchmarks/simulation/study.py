@@ -1,8 +1,7 @@
-"""The cells that are run for each promise. `scale` multiplies the audits in each."""
+"""The cells that are run for each promise."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
-from math import ceil
 
 from audit.config.schema import Measure
 from benchmarks.simulation.breaches import false_breaches, false_passes, power
@@ -12,8 +11,9 @@ from benchmarks.simulation.scans import false_alarms
 from benchmarks.simulation.scenarios import RATES, SIZES, Scenario
 from benchmarks.simulation.shares import share_breaches, share_coverage
 
-_AUDITS = 2000
-_FEWER = 120  # where an audit costs milliseconds. A kind's average still rests on many cells
+# A generator that has not started, so that any process can run it.
+Job = Iterator[Cell]
+
 _GROUPS = (2, 7, 14)
 _EVEN_SIZES = (50, 200, 2000)
 # Groups, sizes and measure, for the kinds of figure that are too slow to cross them all.
@@ -25,41 +25,39 @@ _DESIGNS: tuple[tuple[int, tuple[int, int], Measure], ...] = (
 )
 
 
-def _coverage(scenarios: Sequence[Scenario], scale: float) -> Iterator[Cell]:
+def _coverage(scenarios: Sequence[Scenario], audits: int) -> Iterator[Job]:
     for scenario, sizes in product(scenarios, SIZES):
-        audits = _AUDITS if scenario.metrics == ("selection_rate",) else _AUDITS / 4
-        yield from coverage(scenario, sizes, ceil(audits * scale))
+        yield coverage(scenario, sizes, audits)
     for groups, size in product(_GROUPS, _EVEN_SIZES):
-        yield from share_coverage(groups, size, ceil(_FEWER * 2 * scale))
+        yield share_coverage(groups, size, audits)
 
 
-def _breaches(scenarios: Sequence[Scenario], scale: float) -> Iterator[Cell]:
-    fewer = ceil(_FEWER * scale)
+def _breaches(scenarios: Sequence[Scenario], audits: int) -> Iterator[Job]:
     for scenario in scenarios:
         if scenario.family == "rate":
             for groups, sizes in product(_GROUPS, SIZES):
-                yield from false_breaches(scenario, groups, sizes, ceil(_AUDITS * scale), "ratio")
+                yield false_breaches(scenario, groups, sizes, audits, "ratio")
         for groups, sizes, measure in _DESIGNS:
-            yield from false_breaches(scenario, groups, sizes, fewer, measure)
+            yield false_breaches(scenario, groups, sizes, audits, measure)
     for groups, size in product(_GROUPS, _EVEN_SIZES):
-        yield from share_breaches(groups, size, fewer)
+        yield share_breaches(groups, size, audits)
 
 
-def _power(_scenarios: Sequence[Scenario], scale: float) -> Iterator[Cell]:
-    return power(max(ceil(_AUDITS * scale), 100))
+def _power(_scenarios: Sequence[Scenario], audits: int) -> Iterator[Job]:
+    yield power(audits)
 
 
-def _passes(_scenarios: Sequence[Scenario], scale: float) -> Iterator[Cell]:
+def _passes(_scenarios: Sequence[Scenario], audits: int) -> Iterator[Job]:
     for rate, sizes in product(RATES, SIZES):
-        yield from false_passes(rate, sizes, ceil(_FEWER * 2 * scale))
+        yield false_passes(rate, sizes, audits)
 
 
-def _scans(_scenarios: Sequence[Scenario], scale: float) -> Iterator[Cell]:
+def _scans(_scenarios: Sequence[Scenario], audits: int) -> Iterator[Job]:
     for rate, rows in product(RATES, (200, 5000)):
-        yield from false_alarms(rate, rows, ceil(_AUDITS * scale))
+        yield false_alarms(rate, rows, audits)
 
 
-STUDIES: dict[str, tuple[Promise, Callable[[Sequence[Scenario], float], Iterator[Cell]]]] = {
+STUDIES: dict[str, tuple[Promise, Callable[[Sequence[Scenario], int], Iterator[Job]]]] = {
     "coverage": (Promise("Coverage of a 95% interval", 0.93, at_least=True, each_cell=False), _coverage),
     "breaches": (Promise("A false conclusive breach", 0.05, at_least=False, each_cell=True), _breaches),
     "passes": (Promise("A false conclusive pass", 0.05, at_least=False, each_cell=True), _passes),

@@ -14,30 +14,30 @@ QUICK = list({(s.family, s.metrics): s for s in scenarios() if s.promised}.value
 RATES = [s for s in QUICK if s.family == "rate"]
 
 
-def missed(study, chosen, scale):
+def missed(study, chosen, audits):
     promise, run = STUDIES[study]
     with np.errstate(all="ignore"):
-        cells = [cell for cell in run(chosen, scale) if cell.audits]
+        cells = [cell for job in run(chosen, audits) for cell in job if cell.audits]
     assert cells
     return list(promise.missed(cells))
 
 
 @pytest.mark.parametrize(
-    ("study", "scale"),
-    [("coverage", 0.02), ("breaches", 0.015), ("passes", 0.02), ("power", 0.1), ("scan", 0.03)],
+    ("study", "audits"),
+    [("coverage", 20), ("breaches", 4), ("passes", 20), ("power", 200), ("scan", 60)],
 )
-def test_the_promises_hold(study, scale):
-    assert missed(study, QUICK, scale) == []
+def test_the_promises_hold(study, audits):
+    assert missed(study, QUICK, audits) == []
 
 
 def test_narrow_intervals_are_noticed(monkeypatch):
     monkeypatch.setattr(rates, "critical", lambda _confidence: 1.5)
-    assert missed("coverage", RATES, 0.05)
+    assert missed("coverage", RATES, 100)
 
 
 def test_a_gate_that_trusts_every_breach_is_noticed(monkeypatch):
     monkeypatch.setattr(evidence, "holm", lambda *_: 0)
-    assert missed("breaches", RATES, 0.005)
+    assert missed("breaches", RATES, 10)
 
 
 def test_a_cell_misses_only_beyond_simulation_error():

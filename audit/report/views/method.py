@@ -57,12 +57,15 @@ def rules(config: Config) -> Table:
 
 def provenance(result: Result) -> Facts:
     config, data, model = result.config, result.data, result.config.model
+    roles = {
+        "label": _outcome(config.label),
+        "prediction": _outcome(config.prediction),
+        "score": config.score and config.score.column,
+    }
     items = [
         ("Intended use", model.intended_use),
         ("Known limitations", model.limitations),
-        ("Label", _outcome(config.label)),
-        ("Prediction", _outcome(config.prediction)),
-        ("Score", config.score.column if config.score else None),
+        ("Columns", "; ".join(f"{role}: {column}" for role, column in roles.items() if column)),
         ("A positive is", config.positive_is and f"{config.positive_is} for the person"),
         ("Extends", ", ".join(config.extends)),
         ("SHA-256 of the data", data.sha256 or "Not taken: the data is a table or a frame, not a file."),
