@@ -162,10 +162,8 @@ def message(finding: Finding, config: Config, not_judged: Reason | None) -> str:
         if finding.conclusive:
             sentences.append(f"This {'breach' if finding.breach else 'pass'} is conclusive.")
         else:
-            sentences.append(
-                f"{'This breach' if finding.breach else 'It is within the limits, but that'} "
-                f"{certainty(finding)}."
-            )
+            passes = "This pass" if finding.verdict == "pass" else "It is within the limits, but that"
+            sentences.append(f"{'This breach' if finding.breach else passes} {certainty(finding)}.")
     sentences.append(_consequence(finding, config))
     return " ".join(filter(None, sentences))
 

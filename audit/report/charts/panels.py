@@ -1,8 +1,8 @@
 """Charts with two axes, up to three abreast: curves, and figures over time."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from audit.report import fonts
 from audit.report.charts.canvas import BAND, INK, LEADING, MUTED, RULE, SIZE, WIDTH, Canvas, Clean, wrap
@@ -49,12 +49,12 @@ class Panel:
 class PanelChart:
     alt: str
     panels: Sequence[Panel]
-    legend: Sequence[str] = ()
+    legend: Mapping[int, str] = field(default_factory=dict)  # by series
 
     def draw(self, clean: Clean) -> list[Canvas]:
         abreast = 2 if len(self.panels) == 4 else min(len(self.panels), _ABREAST)
         width = WIDTH / abreast
-        names = [wrap(clean(name), WIDTH / _ABREAST - 34) for name in self.legend]
+        names = [wrap(clean(name), WIDTH / _ABREAST - 34) for name in self.legend.values()]
         legend_row = max(map(len, names), default=0) * LEADING + 2
         legend = math.ceil(len(names) / _ABREAST) * legend_row
         canvases = []
@@ -67,10 +67,10 @@ class PanelChart:
                 for number, line in enumerate(title):
                     canvas.text(place * width, 6 + number * LEADING, line, bold=True)
                 _panel(canvas, panel, place * width, (place + 1) * width - 14, top)
-            for series, lines in enumerate(names):
+            for place, (series, lines) in enumerate(zip(self.legend, names, strict=True)):
                 x, y = (
-                    series % _ABREAST * WIDTH / _ABREAST,
-                    top + _HEIGHT + 33 + series // _ABREAST * legend_row,
+                    place % _ABREAST * WIDTH / _ABREAST,
+                    top + _HEIGHT + 33 + place // _ABREAST * legend_row,
                 )
                 colour, shape, dashes = _SERIES[series]
                 canvas.line([x, x + 24], [y, y], colour, 1.1, linestyle=dashes)
@@ -129,6 +129,7 @@ def _panel(canvas: Canvas, panel: Panel, left: float, right: float, top: float) 
                 0.7,
             )
             size = 3.6 if len(panel.dots) <= 30 else 1.8
-            canvas.marks(
-                [x(at) for at, _ in dots], [y(dot.value) for _, dot in dots], shape, colour, filled, size
-            )
+            for at, dot in dots:
+                value = dot.value or 0
+                own = "v" if value < panel.y.low else "^" if value > panel.y.high else shape
+                canvas.marks([x(at)], [y(value)], own, colour, filled, size)

@@ -1,11 +1,12 @@
 """Scores: ROC, calibration and distribution per group, and each rule's figure against the cut-off."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
+from typing import Any
 
 from audit import figures, wording
 from audit.catalog import METRICS
-from audit.records import Group, ScoreFacts, Sweep
+from audit.records import Finding, Group, ScoreFacts, Sweep
 from audit.report.charts.panels import MOST_SERIES, Curve, Panel, PanelChart
 from audit.report.charts.scale import Scale
 from audit.report.views import rules
@@ -102,60 +103,42 @@ def _curves(facts: ScoreFacts, part: Part) -> Chart:
     return Chart(
         f"Scores by {part.name}",
         " ".join(caption),
-        PanelChart(f"Scores by {part.name}. {metric.title}: {stated}.", panels, legend),
+        PanelChart(f"Scores by {part.name}. {metric.title}: {stated}.", panels, dict(enumerate(legend))),
         remark,
     )
 
 
 def _sweeps(facts: ScoreFacts, part: Part, sweeps: Sequence[Sweep]) -> Chart:
-    every = {key(series.group): series.group for sweep in sweeps for series in sweep.series}
-    ranked = [at for index in part.worst_first if (at := key(part.groups[index].group)) in every]
-    shown = [at for at in every if at in ranked[:MOST_SERIES]]
+    swept = {key(series.group) for sweep in sweeps for series in sweep.series}
+    # Where all groups fit, each keeps the colour that it has in the curves above.
+    groups = part.groups
+    if len(groups) > MOST_SERIES:
+        groups = [g for g in map(groups.__getitem__, part.worst_first) if key(g.group) in swept][:MOST_SERIES]
+    numbers = {key(g.group): number for number, g in enumerate(groups) if key(g.group) in swept}
     panels, stated = [], []
     for sweep in sweeps:
         findings = [f for f in part.findings if (f.rule, f.measure) == (sweep.rule, sweep.measure)]
-        first, curves = findings[0], []
-        for series in (series for series in sweep.series if key(series.group) in shown):
-            number, points = (
-                shown.index(key(series.group)),
-                list(zip(facts.cutoffs, series.values, strict=True)),
-            )
-            curves.append(Curve(number, points, points if len(points) < 12 else points[number::6]))
-        reach = [
-            first.limits.min,
-            first.limits.max,
-            *(value for curve in curves for _, value in curve.points),
-        ]
-        y = Scale.around(
-            reach, axis_label(METRICS[first.metric], sweep.measure), log=sweep.measure == "ratio"
-        )
-        x = Scale.around([*facts.cutoffs, facts.cutoff], _SCORE)
-        panels.append(
-            Panel(
-                rules.title(first),
-                "Cut-off",
-                x,
-                y,
-                curves,
-                band=(first.limits.min, first.limits.max),
-                upright=facts.cutoff,
-            )
-        )
-        stated.append(
-            f"{rules.title(first)} is at worst {wording.value(max(findings, key=lambda f: f.excess))} at the "
-            "cut-off in use."
-        )
+        worst = max(findings, key=lambda finding: finding.excess)
+        panels.append(_sweep_panel(facts, sweep, worst, numbers))
+        stated.append(f"{rules.title(worst)} is at worst {wording.value(worst)} at the cut-off in use.")
     caption = (
-        "How each rule's figure would move if the cut-off moved for everyone. "
-        "The allowed range is shaded, and the "
-        "dashed upright line is the cut-off in use. These lines have no intervals."
+        "How each rule's figure would move if the cut-off moved for everyone. The allowed range is shaded, "
+        "and the dashed upright line is the cut-off in use. These lines have no intervals."
     )
-    chart = PanelChart(
-        f"Figures by {part.name} against the cut-off. {' '.join(stated)}",
-        panels,
-        [wording.group_name(every[at]) for at in shown],
-    )
-    remark = "The groups that fare worst, of those large enough to judge, are shown." * (
-        len(shown) < len(part.groups) - 1
-    )
-    return Chart(f"Moving the cut-off, by {part.name}", caption, chart, remark)
+    alt = f"Figures by {part.name} against the cut-off. {' '.join(stated)}"
+    legend = {number: wording.group_name(groups[number].group) for number in numbers.values()}
+    some = len(numbers) < len(part.groups) - 1
+    remark = "The groups that fare worst, of those large enough to judge, are shown." * some
+    return Chart(f"Moving the cut-off, by {part.name}", caption, PanelChart(alt, panels, legend), remark)
+
+
+def _sweep_panel(facts: ScoreFacts, sweep: Sweep, finding: Finding, numbers: Mapping[Any, int]) -> Panel:
+    curves, band = [], (finding.limits.min, finding.limits.max)
+    for series in sweep.series:
+        if (number := numbers.get(key(series.group))) is not None:
+            points = list(zip(facts.cutoffs, series.values, strict=True))
+            curves.append(Curve(number, points, points if len(points) < 12 else points[number::6]))
+    reach = [*band, *(value for curve in curves for _, value in curve.points)]
+    x = Scale.around([*facts.cutoffs, facts.cutoff], _SCORE)
+    y = Scale.around(reach, axis_label(METRICS[finding.metric], sweep.measure), log=sweep.measure == "ratio")
+    return Panel(rules.title(finding), "Cut-off", x, y, curves, band=band, upright=facts.cutoff)

@@ -71,7 +71,8 @@ def _trend(result: Result, periods: Sequence[Period], parts: Sequence[Part]) -> 
         "Periods do not count toward the verdict. "
         f"Lines are {confidence(result)} intervals, and the allowed range is shaded. "
         "A square is a breach, a hollow circle "
-        "was not judged, and a diamond marks a period in which the group was the reference."
+        "was not judged, and a diamond marks a period in which the group was the reference. "
+        "A triangle lies beyond the axis."
     )
     dated = [(place, finding) for place, period in enumerate(periods) for finding in period.findings]
     for part in parts:
@@ -111,7 +112,8 @@ def _chart(periods: Sequence[Period], part: Part, entries: Sequence[tuple[int, F
     last = len(periods) - 1
     margin = max(0.6, last * 0.02 * len(periods[0].period))  # room for the first and the last label
     x = Scale(-margin, last + margin, lambda place: periods[round(place)].period, whole=True)
-    y = rules.scale([finding for own in series[:_PANELS] for _, finding in own])
+    shown = [finding for own in series[:_PANELS] for _, finding in own]
+    y = rules.scale([finding for finding in shown if finding.breach is not None] or shown)
     ticks = [0, last, last // 2, last // 4, 3 * last // 4]
     panels = []
     for own in series[:_PANELS]:
