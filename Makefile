@@ -25,8 +25,8 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-lint-action: .venv/.product .tools/bin/actionlint
-	PATH="$(CURDIR)/.tools/bin:$$PATH" scripts/lint-action
+lint-action: .venv/.product .tools/conda/bin/actionlint
+	PATH="$(CURDIR)/.tools/conda/bin:$$PATH" scripts/lint-action
 
 sample: .venv/.product
 	@scripts/system-packages report pictures
@@ -34,8 +34,8 @@ sample: .venv/.product
 	cp reports/compas/report.pdf reports/compas-sample.pdf
 	pdftoppm -png -r 90 -singlefile reports/compas-sample.pdf docs/first-page
 
-verapdf: demo .tools/bin/verapdf
-	PATH="$(CURDIR)/.tools/bin:$$PATH" verapdf --flavour 3a --format text reports/*/report.pdf
+verapdf: demo .tools/conda/bin/verapdf
+	PATH="$(CURDIR)/.tools/conda/bin:$$PATH" verapdf --flavour 3a --format text reports/*/report.pdf
 
 simulation: .venv/.product
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.simulation
@@ -64,7 +64,6 @@ benchmark: .venv/.dev
 	mkdir -p .tools
 	cd .tools && tar -xzf "$$(npm pack --silent axe-core@4)" --strip-components 1 package/axe.min.js
 
-.tools/bin/verapdf .tools/bin/actionlint &:
+.tools/conda/bin/verapdf .tools/conda/bin/actionlint &:
 	@command -v micromamba >/dev/null || { echo "This needs micromamba: https://mamba.readthedocs.io"; exit 2; }
 	micromamba create --yes --quiet --prefix "$(CURDIR)/.tools/conda" --channel conda-forge verapdf actionlint shellcheck
-	ln -sfn conda/bin .tools/bin
