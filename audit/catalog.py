@@ -87,6 +87,13 @@ class Metric:
         return self.estimator.variables if isinstance(self.estimator, Special) else ()
 
     @property
+    def outputs(self) -> tuple[str, ...]:
+        """What it reads of a model's output: "decision", "score", or an outcome such as "outcome pay"."""
+        if self.is_outcome:
+            return self.variables
+        return tuple(need for need in self.needs if need in ("decision", "score"))
+
+    @property
     def is_share(self) -> bool:
         return self.name in ("share", "representation")
 

@@ -57,7 +57,8 @@ def audit(
         # The statistics take a third of a second to import, which the engine can spend on the rows.
         with ThreadPoolExecutor(1) as pool:
             pool.submit(import_module, "audit.assembly")
-            tally = count(compile_plan(own.config), source, own.place("data", "where"), context.window)
+            plan = compile_plan(own.config, context.old_gate)
+            tally = count(plan, source, own.place("data", "where"), context.window)
         from audit.assembly import assemble
 
         progress("Computing the figures")

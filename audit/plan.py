@@ -65,11 +65,16 @@ class Model:
 
 
 class Decision(NamedTuple):
-    """One way to give each row a prediction: a model, one of its stages, or another cut-off of its score."""
+    """One way to give each row a prediction: a model, one of its stages, or another cut-off of its score.
+
+    It covers the rows that have what it `needs` from the model, and from the decision `beside` it.
+    """
 
     model: str = AUDITED
     stage: str | None = None
     cutoff: float | None = None
+    needs: tuple[str, ...] = ("decision",)  # as in `Metric.outputs`
+    beside: "Decision | None" = None
 
     @property
     def is_alternative(self) -> bool:
@@ -85,6 +90,7 @@ class Scope(NamedTuple):
 
 
 WHOLE = Scope()
+EVERYONE = Decision(needs=())
 
 
 @dataclass(frozen=True)
@@ -136,6 +142,11 @@ class Test:
     ignore_gap_below: float | None = None
     adverse_impact: bool = False
 
+    def covering(self, decision: Decision) -> Decision:
+        """The decision, on the rows that this test can use."""
+        beside = Decision(CHAMPION) if self.against == CHAMPION else None
+        return decision._replace(needs=self.metric.outputs, beside=beside)
+
 
 class Scan(NamedTuple):
     metric: Metric
@@ -175,6 +186,8 @@ class Plan:
     covariates: Columns = ()
     scan: Scan | None = None
     alternatives: Alternatives | None = None
+    # Only `verify` sets this, to recompute a report from before 0.3.0. No config can.
+    old_gate: bool = False
 
     @property
     def audited(self) -> Model:
@@ -240,7 +253,7 @@ class Plan:
         return replace(self, dimensions=self.dimensions | {name: binned})
 
 
-def compile_plan(config: Config) -> Plan:
+def compile_plan(config: Config, old_gate: bool = False) -> Plan:
     dimensions = {
         name: Dimension(name, config.column_of(name), options, False, None, config.unknown_names == "missing")
         for name, options in config.attributes.items()
@@ -274,6 +287,7 @@ def compile_plan(config: Config) -> Plan:
         segmentations=config.segmentations,
         covariates=tuple(dict.fromkeys(covariates)),
         alternatives=config.alternatives,
+        old_gate=old_gate,
     )
 
 

@@ -29,6 +29,7 @@ class RunContext:
     notes: Sequence[Note] = ()
     past_runs: Sequence[PastRun] = ()
     baseline_subject: tuple[Config, DataFacts] | None = None  # what the baseline was an audit of
+    old_gate: bool = False  # see `Plan.old_gate`
 
 
 def now() -> datetime:

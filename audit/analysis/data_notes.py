@@ -8,7 +8,7 @@ from audit.catalog import METRICS
 from audit.gate.blanks import blanks
 from audit.gate.completeness import is_on_another_scale, unlabelled
 from audit.gate.study import Study
-from audit.plan import AUDITED, WHOLE
+from audit.plan import WHOLE
 from audit.result.records import Fact, Figure, Group, fact
 from audit.stats.estimate import critical
 from audit.stats.fisher import pooled_z
@@ -28,7 +28,7 @@ def data_notes(study: Study, groups: Sequence[Group]) -> list[Fact]:
 
 def _rows(tally: Tally, whole: Group) -> Iterator[Fact]:
     plan = tally.plan
-    if excluded := tally.excluded(WHOLE.decision):
+    if excluded := tally.excluded:
         losses = [
             one
             for name in plan.attributes
@@ -142,7 +142,7 @@ def _outputs(study: Study, whole: Group) -> Iterator[Fact]:
         yield fact("looks_reversed", column=column.column, auc=None)
     if is_on_another_scale(tally):
         yield fact("threshold_scale", cutoff=model.cutoff, ends=tally.score_range())
-    scores = tally.histograms(AUDITED)
+    scores = tally.histograms(WHOLE.decision)
     if model.prediction and model.score and scores and scores.disagreement > _DISAGREEMENT:
         yield fact(
             "prediction_disagrees",

@@ -85,7 +85,7 @@ def _crossing(study: Study, check: Check, entry: int, columns: Columns) -> Cross
     comparison, test = check.comparison, check.test
     reference = None if test.against == "rest" else int(comparison.reference[entry])
     sides, codes = study.tally.two_sides(
-        check.scope, test.attributes, entry, reference, (*test.control, *columns)
+        study.covering(check.scope, test.metric), test.attributes, entry, reference, (*test.control, *columns)
     )
     return Crossing(comparison.group.groups.strata(test.metric, sides), codes, len(test.control))
 

@@ -12,7 +12,7 @@ from audit.gate.changes import levelled_down
 from audit.gate.checks import Check
 from audit.gate.findings import Ruling, findings_of
 from audit.gate.study import Study
-from audit.plan import CHAMPION, WHOLE, Decision, Plan, Scope
+from audit.plan import CHAMPION, WHOLE, Plan
 from audit.result.records import Fact, Finding, fact
 from audit.result.words import by_importance
 from audit.stats.estimate import critical
@@ -136,7 +136,7 @@ def _methods(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
     """Where a figure goes without what it usually has."""
     plan, checks = study.plan, [ruling.check for ruling in rulings]
     sides = [
-        (study.estimates(WHOLE, attributes), m)
+        (study.estimates(study.covering(WHOLE, m), attributes), m)
         for attributes in plan.groupings_in(WHOLE)
         for m in plan.audited.metrics
     ]
@@ -186,7 +186,7 @@ def _levelled_down(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
         return
     champion = study.plan.models[CHAMPION]
     known = {metric.name for metric in (*champion.metrics, *champion.class_metrics)}
-    before, z = Scope(Decision(CHAMPION)), critical(study.plan.confidence)
+    z = critical(study.plan.confidence)
     for check in {
         (r.check.test.metric, r.check.test.attributes, r.check.class_): r.check for r in rulings
     }.values():
@@ -196,10 +196,7 @@ def _levelled_down(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
         change = study.comparison(
             WHOLE, replace(test, measure="change", against=CHAMPION, control=()), check.class_
         )
-        old, new = (
-            study.estimates(before, test.attributes, check.class_).of(test.metric),
-            change.group.estimates,
-        )
+        old, new = change.other.estimates, change.group.estimates
         pair = groups[np.argsort(np.nan_to_num(test.direction * old.value[groups]), kind="stable")[[0, -1]]]
         was_real = (
             old.take(pair[1:]).contrast(old.take(pair[:1]), "difference").z(0, test.direction, False)[0] >= z

@@ -1,6 +1,7 @@
 """Each group's figures, in any scope."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -75,77 +76,72 @@ def memberships(study: Study) -> list[Membership]:
 def _groups(
     study: Study, scope: Scope, attributes: Columns, is_brief: bool, edges: Floats | None
 ) -> list[Group]:
-    plan, estimates = study.plan, study.estimates(scope, attributes)
-    grouping, model = estimates.grouping, plan.models[scope.decision.model]
+    """A group holds all its rows that are used, and each figure those that have what it needs."""
+    plan, model = study.plan, study.plan.models[scope.decision.model]
     ruled = {test.metric.name for test in plan.tests}
 
-    def shown(every: Sequence[Metric]) -> list[Metric]:
-        wanted = (
-            m
-            for m in every
-            if m.name in ruled or not (is_brief or (m.when_ruled and not grouping.given_rest))
-        )
-        return [
-            m
-            for m in wanted
-            if estimates.exists(m) and ("score" not in m.needs or study.tally.score_range(model.key))
-        ]
+    def estimates(metric: Metric, class_: int | None = None) -> GroupEstimates:
+        return study.estimates(study.covering(scope, metric), attributes, class_)
 
-    metrics, labelled = (
-        shown(plan.metrics_in(scope)),
-        grouping.aggregates.counts.map(lambda values: values[:, :-1]),
-    )
+    everyone, decided = estimates(METRICS["share"]), estimates(METRICS["selection_rate"])
+    grouping, size = everyone.grouping, len(everyone.grouping)
+
+    def is_shown(metric: Metric) -> bool:
+        is_optional = is_brief or (metric.when_ruled and not grouping.given_rest)
+        has_input = "score" not in metric.needs or bool(study.tally.score_range(model.key))
+        return (metric.name in ruled or not is_optional) and has_input and estimates(metric).exists(metric)
+
+    def figures(metrics: Sequence[Metric], class_: int | None = None) -> list[dict[str, Figure]]:
+        columns: dict[str, list[Figure]] = {}
+        for _, alike in groupby(metrics, lambda metric: study.covering(scope, metric)):
+            together = list(alike)
+            columns |= _figures(estimates(together[0], class_), together)
+        return _by_entry(columns, size)
+
+    metrics = list(filter(is_shown, plan.metrics_in(scope)))
+    labelled = decided.aggregates.counts.map(lambda values: values[:, :-1])
     # Expected counts would give back the weighted estimate, which is not the figure shown.
     classifies = bool(plan.task != "regression" and plan.label) and not grouping.is_uncertain
     fields: dict[str, Sequence[Any]] = {
-        "group": [grouping.group(entry) for entry in range(len(grouping))],
+        "group": [grouping.group(entry) for entry in range(size)],
         "n": _whole(grouping.n),
-        "labelled": _whole(labelled.rows.sum(axis=(1, 2))),
-        "counts": _counts(estimates, classifies and model.decides and plan.task == "binary"),
-        "metrics": _figures(estimates, metrics),
+        "labelled": _whole(grouping.aggregates.counts.rows[:, :-1].sum(axis=(1, 2))),
+        "counts": _counts(decided, classifies and model.decides and plan.task == "binary"),
+        "metrics": figures(metrics),
     }
+    if decided is not everyone:
+        fields["decided"] = _whole(decided.n)
     if classifies:
         labels = labelled.weight.sum(axis=2)
         fields["baseline_accuracy"] = listed(labels.max(axis=1) / labels.sum(axis=1))
     if plan.task == "binary" and model.decides:
-        fields["selected"] = _whole(np.asarray(estimates.cases(METRICS["selection_rate"])[0]))
+        fields["selected"] = _whole(np.asarray(decided.cases(METRICS["selection_rate"])[0]))
     if scope.decision.model == CHAMPION and "selected" in fields and not grouping.is_uncertain:
         table = study.tally.paired(scope._replace(decision=Decision()), scope.decision, attributes, None)[0]
         fields["reversed"] = _whole(table.rows[:, np.arange(6) ^ 1, np.arange(6)])
-    if classes := [study.estimates(scope, attributes, index) for index in range(len(study.tally.classes))]:
-        each = [
-            zip(
-                _counts(one, classifies and model.decides),
-                _figures(one, shown(model.class_metrics)),
-                strict=True,
-            )
-            for one in classes
-        ]
-        fields["classes"] = [
-            {
-                name: ClassFigures(counts=c, metrics=m)
-                for name, (c, m) in zip(study.tally.classes, parts, strict=True)
-            }
-            for parts in zip(*each, strict=True)
-        ]
+    if study.tally.classes:
+        class_metrics, by_class = list(filter(is_shown, model.class_metrics)), {}
+        for index, name in enumerate(study.tally.classes):
+            counts = _counts(estimates(METRICS["selection_rate"], index), classifies and model.decides)
+            pairs = zip(counts, figures(class_metrics, index), strict=True)
+            by_class[name] = [ClassFigures(counts=own, metrics=values) for own, values in pairs]
+        fields["classes"] = _by_entry(by_class, size)
         if classifies and model.prediction:
             fields["confusion"] = _whole(labelled.rows)
-    if edges is not None and grouping.histograms and len(attributes) < 2:
-        fields["curves"] = [_curves(grouping, entry, edges) for entry in range(len(grouping))]
-    sums = {
-        m.name: grouping.aggregates.variables[m.variables[0]]
-        for m in metrics
-        if m.is_outcome or m.cap is not None
+    scored = estimates(METRICS["auc"]).grouping if edges is not None else None
+    if edges is not None and scored and scored.histograms and len(attributes) < 2:
+        fields["curves"] = [_curves(scored, entry, edges) for entry in range(size)]
+    capped, measured = {}, {}
+    for metric in (metric for metric in metrics if metric.is_outcome or metric.cap is not None):
+        sums = estimates(metric).aggregates.variables[metric.variables[0]]
+        if metric.cap is not None:
+            capped[metric.name] = np.nan_to_num(sums.capped / sums.rows).tolist()
+        if metric.is_outcome:
+            measured[metric.name] = _whole(sums.rows)
+    fields |= {
+        name: _by_entry(own, size) for name, own in (("capped", capped), ("measured", measured)) if own
     }
-    if capped := {
-        m.name: np.nan_to_num(sums[m.name].capped / sums[m.name].rows).tolist()
-        for m in metrics
-        if m.cap is not None
-    }:
-        fields["capped"] = _by_entry(capped, len(grouping))
-    if measured := {m.name: _whole(sums[m.name].rows) for m in metrics if m.is_outcome}:
-        fields["measured"] = _by_entry(measured, len(grouping))
-    return [Group(**one) for one in _by_entry(fields, len(grouping))]
+    return [Group(**one) for one in _by_entry(fields, size)]
 
 
 def _by_entry(columns: dict[str, Any], size: int) -> list[dict[str, Any]]:
@@ -156,12 +152,12 @@ def _whole(counts: Floats) -> list[Any]:
     return whole(counts).tolist()
 
 
-def _figures(estimates: GroupEstimates, metrics: Sequence[Metric]) -> list[dict[str, Figure]]:
+def _figures(estimates: GroupEstimates, metrics: Sequence[Metric]) -> dict[str, list[Figure]]:
     ends, columns = estimates.intervals(metrics), {}
     for metric in metrics:
         rows = zip(*map(listed, (estimates.of(metric).value, *ends[metric.name])), strict=True)
         columns[metric.name] = [Figure(value=value, low=low, high=high) for value, low, high in rows]
-    return _by_entry(columns, len(estimates.n))
+    return columns
 
 
 def _counts(estimates: GroupEstimates, exist: bool) -> list[ConfusionCounts | None]:

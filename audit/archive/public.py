@@ -46,7 +46,7 @@ _INCOMPLETE = "The reasons hold counts, so this edition withholds them."
 _KEPT: dict[type[BaseModel], str] = {
     Result: "format_version verdict created compared_with assets versions",
     DataFacts: "name rows rows_used excluded since until first_date last_date clusters",
-    Group: "group n labelled counts baseline_accuracy confusion selected reversed",
+    Group: "group n labelled counts baseline_accuracy confusion selected decided reversed",
     ClassFigures: "counts",
     Finding: (
         "id rule metric measure severity group class_ segment stage control against reference n cases "
@@ -205,6 +205,11 @@ class _Editor:
     def stage_names(self) -> set[str]:
         return {stage.stage for stage in self.full.stages or ()}
 
+    @property
+    def lacks_scores(self) -> bool:
+        """The proof does not cut the rows by whether they have a score."""
+        return "missing_score" in (self.full.data.partial or ())
+
     def shows_unknown(self, group: GroupName, segment: GroupName | None) -> bool:
         return self.is_shown(dict.fromkeys(group), segment)
 
@@ -217,6 +222,8 @@ class _Editor:
         config = self.full.config
         if name == "share":  # its denominator is the size of the scope, and that of the whole is published
             return not (segment or part) or self.is_shown({}, segment)
+        if "score" in config.metric(name).needs and self.lacks_scores:
+            return False
         if name in _METRICS_OF_THE_REST:
             return self.shows_rest(group, segment)
         if name == "f_beta" and config.beta == "observed":
@@ -353,6 +360,7 @@ class _Editor:
             "stages": full.stages and self.withheld.stages,
             STRATA: any(f.control for f in full.findings) and not self.shows_strata,
             "figures by period": full.periods and self.withheld.periods,
+            "the figures of the score": self.lacks_scores,
             "numeric outcomes": full.config.outcomes and full.groups[0].measured is None,
             "notes that can hold counts": len(self.notes) < len(full.notes),
             "the reasons why the audit is incomplete": full.incomplete,

@@ -80,7 +80,13 @@ MENDS = {
         Mend("figures against the best-off group under a control, whose choice it mended", _control),
         Mend("gaps that closed by levelling down, which it no longer calls resolved", _levelled_down),
     ),
+    "0.3.0": (Mend("notes and the reasons for `incomplete`, which it extended", _notes),),
 }
+
+
+def has_old_gate(stored: Result) -> bool:
+    """Whether the report is from before 0.3.0, which changed whose rows are used and who is judged."""
+    return () < number(stored.versions.get("bias-audit", "")) < (0, 3, 0)
 
 
 def mends_since(release: str) -> list[tuple[str, Mend]]:

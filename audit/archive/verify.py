@@ -77,7 +77,8 @@ def verify(stored: Result, data: Path | None, config: Path | None, progress: Pro
     befores = [change.before for change in stored.changes or () if change.before]
     notes = [note for note in stored.notes if note.code == DAMAGED]
     window = Window(stored.data.since, stored.data.until)
-    context = RunContext(stored.created, window, stored.compared_with, befores, notes)
+    old_gate = releases.has_old_gate(stored)
+    context = RunContext(stored.created, window, stored.compared_with, befores, notes, old_gate=old_gate)
     settings = _settings(stored, data, own)
     fresh = with_stored_line_ends(stored, pipeline.audit(settings, None, context, progress), settings)
 

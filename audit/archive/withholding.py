@@ -92,7 +92,7 @@ def _periods_are_safe(
     result: Result, entries: list[_Entry], hidden: set[Name], unknown_rows: dict[str, int], below: int
 ) -> bool:
     """Periods stay only where they cost no further group, so they never change what the whole shows."""
-    if not (entries and result.periods):
+    if not (entries and result.periods) or "missing_date" in (result.data.partial or ()):
         return False
     finer = [
         _Entry({_PERIOD: period.period}, group.group, _counts(group, result.config))
@@ -104,6 +104,8 @@ def _periods_are_safe(
 
 def _champion_is_safe(result: Result, hidden: set[Name], unknown_rows: dict[str, int], below: int) -> bool:
     """The proof is made again, with each count split by the champion's decision."""
+    if result.data.partial:
+        return False
     entries = []
     for old, new in zip(result.champion or (), result.groups, strict=False):
         paired = paired_cells(old, result.config)
@@ -160,14 +162,14 @@ def _measured(group: Group) -> Counts:
 def _cells(group: Group | None, config: Config) -> Counts:
     if (found := cells(group, config) if group else {}) is None:
         raise Unprovable(
-            "it has data.weight, and does not hold the head counts that show which groups are small. "
-            "Run a binary audit with this release, or publish an audit without weights."
+            "it does not hold the head counts that show which groups are small. Publish an audit without "
+            "data.weight or, in a regression, of the rows that have a prediction."
         )
     return Counter({(Layer(ROWS, cell.decision), cell.label): count for cell, count in found.items()})
 
 
 def _furthest(stages: list[Counts], whole: Counts, below: int) -> Counts:
-    """The rows by label and by the stage that stopped them. Rows that await a decision are in none."""
+    """The rows by label and by the stage that stopped them."""
     passed, stopped = Layer(ROWS, "yes"), Layer(ROWS, "no")
     counts: Counts = Counter()
     for label in dict.fromkeys(label for stage in (*stages, whole) for _, label in stage):
@@ -183,6 +185,8 @@ def _furthest(stages: list[Counts], whole: Counts, below: int) -> Counts:
             further,
         ):
             raise _StagesDiffer
+    if any(layer.decision is None and count for (layer, _), count in whole.items()):
+        raise _StagesDiffer  # some rows await a decision, and the stages would show at which
     return counts
 
 

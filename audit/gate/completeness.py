@@ -85,7 +85,7 @@ def _expected(plan: Plan) -> dict[str, dict[str, str]]:
 
 
 def _unmet(tally: Tally, decision: Decision) -> Iterator[Fact]:
-    expect, excluded = tally.plan.policy.expect, sum(tally.excluded(decision).values())
+    expect, excluded = tally.plan.policy.expect, sum(tally.excluded.values())
     if tally.rows_used < (expect.min_rows or 0):
         yield fact("too_few_rows", used=tally.rows_used, least=expect.min_rows)
     if excluded / tally.rows > expect.max_excluded_share or excluded == tally.rows:
@@ -128,7 +128,7 @@ def _gaps(tally: Tally, window: Window, today: date) -> Iterator[Fact]:
 def _lost_groups(tally: Tally, decision: Decision) -> Iterator[Fact]:
     """A small share of all the rows may be most of one group's, or of one segment's."""
     plan, most = tally.plan, tally.plan.policy.expect.max_unjudged_share
-    if not (tally.excluded(decision) and tally.rows_used):
+    if not (tally.excluded and tally.rows_used):
         return
     gated = dict.fromkeys(
         test.attributes for test in plan.tests if test.severity == "fail" and test.attributes

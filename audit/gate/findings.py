@@ -44,9 +44,10 @@ def judge(study: Study, scopes: Sequence[Scope], allowances: Allowances, in_full
     checks, plan, rulings = list(_checks(study, scopes)), study.plan, []
     for evidence in test_together(checks, plan.confidence):
         check, late = evidence.check, dict[int, Recent]()
-        watched = plan.trend and not check.scope.by_period and (in_full or plan.policy.gate.recent)
+        watched = study.tally.periods and not check.scope.by_period and (in_full or plan.policy.gate.recent)
         if watched and recent.is_covered(check) and len(check.grouping):
-            by_period = study.tally.strata(check.scope, check.test.attributes, check.test.control, True)
+            dated = study.covering(check.scope, check.test.metric)
+            by_period = study.tally.strata(dated, check.test.attributes, check.test.control, True)
             late = recent.Alarm(evidence, by_period, study.tally.periods).findings()
         found = _findings(study, evidence, late, in_full)
         rulings.append(

@@ -46,6 +46,11 @@ class Study:
             )
         return self._estimates[key]
 
+    def covering(self, scope: Scope, metric: Metric, beside: Decision | None = None) -> Scope:
+        """The scope, on the rows that have what the metric needs of its model and of the one `beside` it."""
+        decision = scope.decision._replace(needs=metric.outputs, beside=beside)
+        return scope._replace(decision=self.tally.view(decision))
+
     def class_index(self, name: str) -> int:
         if fold(name) not in (keys := list(map(fold, self.tally.classes))):
             raise AuditError(
@@ -60,16 +65,18 @@ class Study:
         return [None] if self.plan.task in test.metric.tasks else list(range(len(self.tally.classes)))
 
     def comparison(self, scope: Scope, test: Test, class_: int | None) -> Comparison:
-        groups = self.estimates(scope, test.attributes, class_)
-        stratified = self.tally.strata(scope, test.attributes, test.control, False) if test.control else None
+        champion = Decision(CHAMPION) if test.against == CHAMPION else None
+        own = self.covering(scope, test.metric, champion)
+        groups = self.estimates(own, test.attributes, class_)
+        stratified = self.tally.strata(own, test.attributes, test.control, False) if test.control else None
         other = group = Side(groups, test.metric, self.plan.floors, stratified)
         paired = None
         if test.against == "rest":
             other = replace(group, groups=groups.rest)
-        elif test.against == CHAMPION:
-            before = scope._replace(decision=Decision(CHAMPION))
+        elif champion:
+            before = self.covering(scope._replace(decision=champion), test.metric, scope.decision)
             other = replace(group, groups=self.estimates(before, test.attributes, class_))
-            paired = self.change(scope, before.decision, test.attributes, test.metric, class_)
+            paired = self.change(scope, champion, test.attributes, test.metric, class_)
         return Comparison(group, other, test.measure, test.against, test.direction, test.reference, paired)
 
     def change(
@@ -82,6 +89,8 @@ class Study:
         rest: bool = False,
     ) -> PerEntryEstimate | None:
         """A metric in the scope less the same under another decision, where there is a paired method."""
+        earlier = self.covering(scope._replace(decision=before), metric, scope.decision)
+        scope, before = self.covering(scope, metric, before), earlier.decision
         groups, rate = self.estimates(scope, attributes, class_), metric.rate(self.plan.positive_is)
         grouping, models = groups.grouping, {scope.decision.model, before.model}
         if (
@@ -96,7 +105,7 @@ class Study:
                 return paired
             new, old = (
                 groups.of(metric),
-                self.estimates(scope._replace(decision=before), attributes, class_).of(metric),
+                self.estimates(earlier, attributes, class_).of(metric),
             )
             assert isinstance(new, ClusteredRates) and isinstance(old, ClusteredRates)
             return paired.clustered(new, old, self.plan.confidence)
@@ -108,10 +117,9 @@ class Study:
         ):
             return None
         # The tally pairs every other model with the audited one, which comes first.
-        audited, (other,) = scope._replace(decision=Decision()), models - {AUDITED}
-        sums = self.tally.paired(audited, Decision(other), attributes, class_, rest)[1].get(
-            metric.estimator.variable
-        )
+        (other,) = models - {AUDITED}
+        audited, second = (scope, before) if before.model == other else (earlier, scope.decision)
+        sums = self.tally.paired(audited, second, attributes, class_, rest)[1].get(metric.estimator.variable)
         if sums is None:
             return None
         means = paired_means(sums, metric.estimator.root)

@@ -14,7 +14,7 @@ SMALL = 5
 
 
 class Cell(NamedTuple):
-    """A kind of row. None stands for no label, or for an audit with no decision."""
+    """A kind of row. None stands for no label, or for no decision."""
 
     label: str | None
     decision: str | None
@@ -28,7 +28,9 @@ def small_groups(result: "Result", below: int = SMALL) -> list[GroupName]:
 
 
 def cells(group: Group, config: Config) -> dict[Cell, int] | None:
-    """The group's rows by label and decision, which give all its rates. None where weights hide them."""
+    """The group's rows by label and decision, which give all its rates. None where it does not hold them."""
+    if config.task == "regression" and group.decided is not None:
+        return None
     if config.task == "regression" or not (config.label or config.has_decision):
         return {Cell("known", None): group.labelled, Cell(None, None): group.n - group.labelled}
     if not config.has_decision:
@@ -40,13 +42,28 @@ def cells(group: Group, config: Config) -> dict[Cell, int] | None:
         }
 
     table = _confusion(group)
-    if table and group.labelled == group.n:
+    if table and group.labelled == group.n == sum(table.values()):
         return table
-    if (decisions := _split(group, config, "selection_rate", group.n)) is None:
+    decisions = _split(group, config, "selection_rate", group.with_decision)
+    undecided = _undecided(group, config, table)
+    if decisions is None or undecided is None:
         return None
     for cell, n in table.items():
         decisions[str(cell.decision)] -= n
-    return table | {Cell(None, name): n for name, n in decisions.items()}
+    return table | {Cell(None, name): n for name, n in decisions.items()} | undecided
+
+
+def _undecided(group: Group, config: Config, table: dict[Cell, int]) -> dict[Cell, int] | None:
+    """The rows with no decision, by label: those that prevalence counts and the confusion matrix does not."""
+    if group.decided is None:
+        return {}
+    labels = _split(group, config, "prevalence", group.labelled) if table else {}
+    if labels is None:
+        return None
+    for cell, n in table.items():
+        labels[str(cell.label)] -= n
+    unlabelled = group.n - group.decided - sum(labels.values())
+    return {Cell(name, None): n for name, n in labels.items()} | {Cell(None, None): unlabelled}
 
 
 def paired_cells(champion: Group, config: Config) -> dict[tuple[Cell, str | None], int] | None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from audit.arrays import Floats
 from audit.catalog import Mean, Metric, RatioOfSums
-from audit.plan import CHAMPION, Decision, Scope
+from audit.plan import CHAMPION, EVERYONE, Decision, Scope
 from audit.tally.aggregates import ClusterSums, cell_table, hits_and_misses
 from audit.tally.cells import Cells
 from audit.tally.encoding import Encoding
@@ -34,7 +34,7 @@ class Clusters:
     @cached_property
     def _survey(self) -> tuple[int, bool, int]:
         """The number of clusters, whether any has more than one line of the data, and the rows in none."""
-        lines = f"SELECT cluster, n FROM ({self._rows(Decision(), [])}) used"
+        lines = f"SELECT cluster, n FROM ({self._rows(EVERYONE, [])}) used"
         each = f"SELECT cluster, COUNT(*) AS lines, SUM(n) AS n FROM ({lines}) lines GROUP BY cluster"
         count, most, unnamed = self.encoding.rows.source.engine.rows(
             "SELECT SUM(CASE WHEN cluster IS NULL THEN n ELSE 1 END), "
@@ -122,9 +122,7 @@ class Clusters:
     def _rows(self, decision: Decision, decisions: Sequence[Decision], class_: int | None = None) -> str:
         """The rows that the decision uses, with `y`, and `cell0`... for their cell under each decision."""
         encoding = self.encoding
-        keys = [
-            key for key in encoding.rows.common if key not in ("period", "excluded") and "_has" not in key
-        ]
+        keys = [key for key in encoding.rows.common if key not in ("period", "excluded")]
         cells, table = (
             encoding.used(self.cells, decision),
             cell_table(encoding.shape, len(encoding.classes.names) > 0, class_),

@@ -45,10 +45,14 @@ def tally_sha256(tally: Tally) -> str:
     add("scan", WHOLE, plan.scan.groupings if plan.scan else ())
     for place, period in enumerate(tally.periods):
         add(period, Scope(by_period=True), plan.groupings_in(WHOLE), place)
-    digest.update(json.dumps(tally.excluded(WHOLE.decision), sort_keys=True).encode())
+    digest.update(json.dumps(tally.excluded, sort_keys=True).encode())
     others = [Scope(Decision(key)) for key in plan.models if key != AUDITED]
     for scope in (*plan.scopes()[1:], *others):
         add(fold(scope.decision.stage or scope.decision.model), scope, plan.groupings_in(scope))
+    needs = sorted({(), *(metric.outputs for metric in plan.audited.metrics)})
+    for view in dict.fromkeys(tally.view(Decision(needs=one)) for one in needs):
+        if view != WHOLE.decision:
+            add("partial", Scope(view), plan.groupings_in(WHOLE))
     return digest.hexdigest()
 
 

@@ -38,14 +38,17 @@ class Slicing:
 
     def codes(self, cells: Cells) -> Indices:
         places = {name: place for place, name in enumerate(self.periods or ())}
-        period = cells.recode("period", lambda name: places.get(name, 0))
+        period = cells.recode("period", lambda name: places.get(name, -1) if self.periods is not None else 0)
         segment = self.encoding.codes(cells, self.segmentation)
         return np.column_stack([period, np.where(segment == MISSING, UNKNOWN, segment)])
 
     @cached_property
     def table(self) -> Indices:
         is_whole = self.periods is None and not self.segmentation
-        return np.zeros((1, 1), int) if is_whole else distinct(self.codes(self.pool))[0]
+        if is_whole:
+            return np.zeros((1, 1), int)
+        codes = self.codes(self.pool)
+        return distinct(codes[codes[:, 0] >= 0])[0]
 
     @cached_property
     def slices(self) -> list[Slice]:
@@ -58,6 +61,7 @@ class Slicing:
         ]
 
     def slice_of(self, cells: Cells) -> Indices:
+        """-1 for a cell that is in no slice, as one with no date is in no period."""
         return look_up(self.table, self.codes(cells))
 
 
@@ -88,7 +92,7 @@ class Layout:
         wanted = [options.key(group) for group in (*options.population, *options.members)]
         for code in (keys.index(key) for key in wanted if key in keys):
             found = np.concatenate([found, np.column_stack([slices, np.full(len(slices), code)])])
-        return distinct(found)[0]
+        return distinct(found[found[:, 0] >= 0])[0]
 
     def __len__(self) -> int:
         return len(self.table)

@@ -83,6 +83,7 @@ def sums(
             )
         kept[request] = cells
     cells = encoding.used(kept[request], decision)
+    cells = cells.take(layout.slicing.slice_of(cells) >= 0)
     slice_of, missing = layout.slicing.slice_of(cells), cells[f"{key}_code"] < 0
 
     def tensor(prefix: str, order: int, counted: Any, orders_of_sum: int) -> Floats:

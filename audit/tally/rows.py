@@ -47,6 +47,7 @@ class Rows:
     head: int | None = None  # only the first rows
     drop_no_rows: bool = False  # costs a read of every column, so it is off until it is seen to be needed
     periods: dict[str, str] | None = field(default=None, hash=False)  # by date key, within the window
+    has_window: bool = False
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -220,7 +221,15 @@ class Rows:
         return keys | ({"excluded": f"CASE {' '.join(reasons)} ELSE '' END"} if reasons else {})
 
     def _exclusions(self) -> Iterator[tuple[str, str]]:
-        """A champion is judged on the same rows as its challenger. An alternative may not exclude any."""
+        """What no figure can do without. `Encoding` settles who lacks a model's output."""
+        if self.plan.old_gate:
+            yield from self._old_exclusions()
+        if "weight" in self.numbers:
+            yield "missing_weight", "weight IS NULL"
+        if self.periods is not None and (self.has_window or self.plan.old_gate):
+            yield "missing_date", "period_name = ''"
+
+    def _old_exclusions(self) -> Iterator[tuple[str, str]]:
         absent = {
             f"{AUDITED}_predicted": "missing_prediction",
             f"{AUDITED}_score": "missing_score",
@@ -232,8 +241,6 @@ class Rows:
         for place in range(len(self.plan.audited.outcomes)) if CHAMPION in self.plan.models else ():
             lacks = f"{AUDITED}_outcome{place} IS NOT NULL AND {CHAMPION}_outcome{place} IS NULL"
             yield "missing_champion", lacks
-        if self.periods is not None:
-            yield "missing_date", "period_name = ''"
 
     @cached_property
     def _outcomes(self) -> dict[str, str]:
@@ -277,7 +284,7 @@ class Rows:
         if model.stages:
             columns = [model.stages.column] if model.stages.column else model.stages.columns
             keys |= {f"{model.key}_stage{place}": self._text(name) for place, name in enumerate(columns)}
-        if model.score and (model.cutoffs or model.key != AUDITED):
+        if model.score:
             # The number of cut-offs that the score meets: one key, however many are tried.
             score, meets = f"{model.key}_score", _OPERATORS[model.score.comparison]
             bands = [

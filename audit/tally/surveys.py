@@ -126,7 +126,7 @@ def survey_dates(rows: Rows, window: Window) -> tuple[Rows, list[date]]:
             key: dates.period_name(day, trend) if day and trend else "all" if day else ""
             for key, day in days.items()
         }
-        rows = replace(rows, periods=periods)
+        rows = replace(rows, periods=periods, has_window=bool(window))
     return rows, sorted({day for day in days.values() if day})
 
 

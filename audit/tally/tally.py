@@ -10,7 +10,7 @@ import numpy as np
 
 from audit.arrays import Floats, Indices, distinct
 from audit.errors import AuditError
-from audit.plan import AUDITED, WHOLE, Columns, Decision, Plan, Scope
+from audit.plan import AUDITED, EVERYONE, Columns, Decision, Plan, Scope
 from audit.tally import limits, membership
 from audit.tally.aggregates import Aggregates, Counts, Grouping, Names, Stratified, VariableSums, cell_table
 from audit.tally.cells import Cells, Keys
@@ -59,20 +59,37 @@ class Tally:
 
     @cached_property
     def rows_used(self) -> int:
-        return int(self.used(Decision(), ())["n"].sum())
+        return int(self.used(EVERYONE, ())["n"].sum())
 
     @property
     def rows(self) -> int:
-        return self.rows_used + sum(self.excluded(Decision()).values())
+        return self.rows_used + sum(self.excluded.values())
 
-    @_kept
-    def excluded(self, decision: Decision) -> dict[str, int]:
-        reasons = self.encoding.decided(self.cells(()), decision).spellings("excluded")
+    @cached_property
+    def excluded(self) -> dict[str, int]:
+        """The rows that no rule can use, by reason."""
+        reasons = self.encoding.decided(self.cells(()), EVERYONE).spellings("excluded")
         return {why: int(n) for why, n in sorted(reasons.items()) if why}
 
     @cached_property
+    def partial(self) -> dict[str, int]:
+        """The rows that are used, and are left out of the figures that need their empty cell, by reason."""
+        cells = self.used(EVERYONE, ())
+        lacking = self.encoding.lacking(cells)
+        if self.plan.trend:
+            lacking["missing_date"] = cells["period"] == ""
+        return {why: int(cells["n"][lacks].sum()) for why, lacks in sorted(lacking.items()) if lacks.any()}
+
+    @cached_property
     def periods(self) -> list[str]:
-        return sorted(set(self._pool(())["period"])) if self.plan.trend else []
+        return sorted(set(self._pool(())["period"]) - {""}) if self.plan.trend else []
+
+    @_kept
+    def view(self, decision: Decision) -> Decision:
+        """The plainest decision that covers the same rows, so that the two share their sums."""
+        plain, pool = Decision(decision.model, decision.stage, decision.cutoff), self._pool(())
+        is_same = np.array_equal(self.encoding.covers(pool, decision), self.encoding.covers(pool, plain))
+        return plain if is_same or decision.stage else decision
 
     @cached_property
     def clusters(self) -> Clusters:
@@ -114,7 +131,7 @@ class Tally:
 
     @_kept
     def score_range(self, model: str = AUDITED) -> tuple[float, float] | None:
-        cells = self.used(Decision(model), ())
+        cells = self.used(self.view(Decision(model, needs=("score",))), ())
         if not (self.plan.models[model].score and len(cells)):
             return None
         return float(cells[f"{model}_lowest"].min()), float(cells[f"{model}_highest"].max())
@@ -131,8 +148,12 @@ class Tally:
         return scope.by_period and entries > limits.FULL_PERIOD_ENTRIES
 
     @_kept
-    def histograms(self, model: str) -> ScoreHistograms | None:
-        if not (ends := self.score_range(model)):
+    def histograms(self, decision: Decision) -> ScoreHistograms | None:
+        """Of the scores of the decision's model, in the rows that have one."""
+        scored = self.view(decision._replace(cutoff=None, needs=("score",)))
+        if scored != decision:
+            return self.histograms(scored)
+        if not (len(self.used(scored, ())) and (ends := self.score_range(scored.model))):
             return None
         plan = self.plan
         ranked = [test for test in plan.tests if test.metric.is_ranking]
@@ -147,14 +168,15 @@ class Tally:
         ]
         rests = {t.attributes for t in ranked if t.against == "rest" or t.metric.when_ruled}
         rests |= {(name,) for name in plan.attributes if plan.options((name,)).overlaps}
-        used = [self.encoding.used(cells, Decision(model)) for cells in self.sets.values()]
-        return ScoreHistograms.of(self.encoding, plan.models[model], layouts, rests, used, ends)
+        used = [self.encoding.used(cells, scored) for cells in self.sets.values()]
+        has_gaps = bool(self.encoding.lacking(self.cells(())))
+        return ScoreHistograms.of(self.encoding, scored, layouts, rests, used, ends, has_gaps)
 
     @_kept
     def grouping(self, scope: Scope, attributes: Columns) -> Grouping:
         layout, decision = self.layout(scope, attributes), scope.decision
         cells = self.used(decision, (*scope.segmentation, *attributes))
-        scores = None if decision.stage else self.histograms(decision.model)
+        scores = None if decision.stage else self.histograms(decision)
         options = self.plan.options(attributes)
         population = {options.key(group): share for group, share in options.population.items()}
         return Grouping(
@@ -182,6 +204,8 @@ class Tally:
         """Rows with no value of a column are a stratum too."""
         layout = self.layout(scope, attributes)
         cells = self.used(scope.decision, (*scope.segmentation, *attributes, *columns))
+        if with_periods:
+            cells = cells.take(cells["period"] != "")
         codes = self.encoding.codes(cells, columns)
         if with_periods:
             codes = np.column_stack([self.slicing((), True).slice_of(cells), codes])
@@ -267,7 +291,7 @@ class Tally:
 
     def membership_strengths(self, name: str) -> dict[str, float]:
         """For each group of an attribute that is given as probabilities: Var(p) / (p̄(1 − p̄))."""
-        cells, key = self.used(WHOLE.decision, (name,)), self.encoding.rows.keys[name]
+        cells, key = self.used(EVERYONE, (name,)), self.encoding.rows.keys[name]
         known, strengths = cells.take(cells[f"{key}_code"] >= 0), {}
         for place, group in enumerate(self.plan.options((name,)).probabilities):
             mean, square = (

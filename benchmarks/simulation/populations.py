@@ -8,7 +8,7 @@ import numpy as np
 
 from audit.config.schema import Config
 from audit.gate.study import Study
-from audit.plan import Plan, compile_plan
+from audit.plan import Decision, Plan, compile_plan
 from audit.tally.aggregates import Aggregates, Counts, Grouping, Key, Slice, Stratified, VariableSums
 from audit.tally.moments import Moments
 from audit.tally.scores.histogram import Histogram
@@ -47,6 +47,10 @@ class Audits:
             expected=np.full(len(keys), 1 / self.groups),
             histograms=list(self.drawn.histograms),
         )
+
+    def view(self, decision: Decision) -> Decision:
+        """No row lacks anything."""
+        return Decision(decision.model)
 
     def strata(self, *_: object) -> Stratified:
         assert self.drawn.within

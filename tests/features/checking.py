@@ -62,7 +62,9 @@ class Checker:
             self.groups(period.groups, whole.only(rows))
             self.findings(period.findings, rows=rows)
         if "trend" in self.config:
-            assert sum(period.groups[0].n for period in result.periods) == whole.mask.sum()
+            assert (
+                sum(period.groups[0].n for period in result.periods) == (whole.mask & oracle.has("day")).sum()
+            )
         if "champion" in self.config:
             self.groups(result.champion, oracle.view(self.config["champion"]))
         self.findings(result.findings)
@@ -103,10 +105,10 @@ class Checker:
             share, rest = self.sides(attributes, key)
             self.count("size", group.n, share @ view.mask)
             for name, rows in (group.measured or {}).items():
-                self.count("size", rows, share @ view.quotient(name)[2])
+                self.count("size", rows, share @ view.needing(name).quotient(name)[2])
             for class_, part in {None: group, **(group.classes or {})}.items():
-                own = view._replace(class_=class_ and class_.lower())
                 for metric, figure in part.metrics.items():
+                    own = view.needing(metric)._replace(class_=class_ and class_.lower())
                     self.subject = (segment, group.group, class_, metric, figure)
                     if (value := own.figure(metric, share, rest)) is None:
                         continue
@@ -144,7 +146,7 @@ class Checker:
 
     def alternative(self, alternative):
         other = None if alternative.cutoff is not None else self.config["alternatives"]["models"]["other"]
-        view = self.oracle.view(other, None, alternative.cutoff)
+        view = self.oracle.view(other, None, alternative.cutoff).needing("accuracy")
         self.subject = alternative.name
         if self.config["task"] == "binary":
             for name in ("selection_rate", "accuracy"):
@@ -152,19 +154,20 @@ class Checker:
         if self.config["task"] != "regression" and alternative.accuracy_change:
             change = view.figure("accuracy", 1) - self.oracle.view().only(view.mask).figure("accuracy", 1)
             if "cluster" in self.oracle.data:  # which is compared unpaired
-                change = view.figure("accuracy", 1) - self.oracle.view().figure("accuracy", 1)
+                today = self.oracle.view().needing("accuracy")
+                change = view.figure("accuracy", 1) - today.figure("accuracy", 1)
             self.same("accuracy change", alternative.accuracy_change.value, change)
         self.findings(alternative.findings, other, alternative.cutoff)
 
     def findings(self, findings, other=None, cutoff=None, rows=True):
         assert len({f.id for f in findings}) == len(findings)
-        whole = self.oracle.view().mask
         for f in findings:
-            if f.against == "champion" and (self.oracle.view(other, None, cutoff).mask != whole).any():
-                continue  # an alternative that lacks some rows is not on the same rows as the champion
             self.subject = f
             stage = f.stage and ["scr", "int", "off"].index(f.stage[:3])
             view = self.oracle.view(other, stage, cutoff).only(self.oracle.within(folded(f.segment)) & rows)
+            view = view.needing(f.metric)
+            if f.against == "champion":
+                view = view.only(self.oracle.view(self.config["champion"]).needing(f.metric).mask)
             self.finding(f, view._replace(class_=f.class_ and f.class_.lower()))
 
     def finding(self, f, view):
@@ -278,7 +281,9 @@ class Checker:
         if f.explanation:
             self.explanation(f, view, share, theirs, controls)
         if f.recent and not f.recent.reference and f.measure != "smd":
-            late = view.only(oracle.levels("period").astype(str) >= f.recent.first_period)
+            late = view.only(
+                oracle.has("day") & (oracle.levels("period").astype(str) >= f.recent.first_period)
+            )
             ends = late.within_strata(metric, share, theirs, [*controls, "period"])
             self.same("recent", f.recent.value, contrast(*ends, f.measure))
 

@@ -11,6 +11,15 @@ import pandas as pd
 from tests.features.drawing import FUNNEL, MEMBERS, OVERLAPPING, PROBABILITIES
 
 NAN = float("nan")
+OF_THE_SCORE = (
+    "mean_score",
+    "brier",
+    "auc",
+    "bpsn_auc",
+    "bnsp_auc",
+    "average_precision",
+    "calibration_error",
+)
 
 
 def over(top, bottom):
@@ -48,7 +57,7 @@ class Oracle:
         if window := drawn.window:
             rows = rows[rows["day"].fillna(window["since"]).between(window["since"], window["until"], "left")]
         self.rows = rows = rows.loc[rows.index.repeat(rows["repeats"])] if "count" in self.data else rows
-        self.everyone = np.ones(len(rows), bool)
+        self.everyone, self.has_window = np.ones(len(rows), bool), bool(window)
         self.w = np.nan_to_num(self.numbers("w")) if "weight" in self.data else self.everyone * 1.0
         self._kept = {}
 
@@ -70,18 +79,47 @@ class Oracle:
 
     @cached_property
     def complete(self):
-        """The rows that have all that the audited model and its champion need, but for their stages."""
-        models = [self.model(), self.model(self.config.get("champion"))]
-        needed = [self.data[key] for key in ("weight", "date") if key in self.data]
-        needed += [m["prediction"] for m in models if "prediction" in m]
-        needed += [m["score"]["column"] for m in models if "score" in m]
-        complete = self.rows[needed].notna().all(axis=1).to_numpy()
-        for new, old in zip(*(m["outcomes"].values() for m in models), strict=True):
-            complete = complete & (self.has(old["column"]) | ~self.has(new["column"]))
-        return complete
+        """The rows that have what every figure needs: their weight and, within a window, their date."""
+        needed = ["w"] * ("weight" in self.data) + ["day"] * self.has_window
+        return self.rows[needed].notna().all(axis=1).to_numpy()
+
+    @cached_property
+    def used(self):
+        """The rows that lack nothing, and those that some rule can use."""
+        new, old = self.model(), self.model(self.config.get("champion"))
+        whole = self.everyone
+        for metric in ("selection_rate", "mean_score", *new["outcomes"]):
+            whole = whole & self.wrote(new, metric) & self.wrote(old, metric)
+        for rule in self.config["rules"]:
+            metric = rule["metric"]
+            usable = self.wrote(new, metric) & self.wrote(old if "max_worsening" in rule else new, metric)
+            if outcome := new["outcomes"].get(metric):
+                usable = (
+                    usable & self.has(outcome["column"]) & self.has(outcome.get("per", outcome["column"]))
+                )
+            elif "stages" in new and metric not in OF_THE_SCORE:
+                usable = usable | (stages_passed(self.rows, new["stages"])[1] > 0)
+            whole = whole | usable
+        return self.complete & whole
+
+    def wrote(self, model, metric, stage=None, cutoff=None):
+        """The rows for which a model has the output that a metric reads."""
+        if outcome := model["outcomes"].get(metric):
+            own = self.config["outcomes"][metric]
+            counted = self.has(own["column"]) & self.has(own.get("per", own["column"]))
+            return (
+                self.has(outcome["column"]) | ~counted
+                if outcome["column"].endswith("_old")
+                else self.everyone
+            )
+        if metric in OF_THE_SCORE:
+            return self.has(model["score"]["column"]) if "score" in model else self.everyone
+        if metric in (None, "share", "prevalence", "mean_label"):
+            return self.everyone
+        return self.decided(model, stage, cutoff)[1]
 
     def cutoff(self, score):
-        scores = np.sort(self.numbers(score["column"])[self.complete])
+        scores = np.sort(self.numbers(score["column"])[self.complete & self.has(score["column"])])
         if isinstance(score.get("threshold"), float | int):
             return score["threshold"]
         if not len(scores):
@@ -90,28 +128,26 @@ class Oracle:
 
     def decided(self, model, stage=None, cutoff=None):
         """Each row's prediction, and which rows have one. A stage is given by its place."""
-        score, usable = model.get("score", {}), self.complete
-        usable = usable & self.has(score["column"]) if score else usable
+        score = model.get("score", {})
         if cutoff is not None or score.keys() & {"threshold", "top_share"}:
             above = score.get("positive_when") == "above" or score.get("threshold") == "median"
             meets = np.greater if above else np.greater_equal
-            return meets(
-                self.numbers(score["column"]), self.cutoff(score) if cutoff is None else cutoff
-            ), usable
+            cutoff = self.cutoff(score) if cutoff is None else cutoff
+            return meets(self.numbers(score["column"]), cutoff), self.has(score["column"])
         if "stages" in model:
             names, passed, waiting = stages_passed(self.rows, model["stages"])
             last = len(names) - 1 if stage is None else stage
-            return passed > last, usable & (passed >= (stage or 0)) & ((passed > last) | ~waiting)
+            return passed > last, (passed >= (stage or 0)) & ((passed > last) | ~waiting)
         if "prediction" in model:
-            return self.rows[model["prediction"]].to_numpy(), usable & self.has(model["prediction"])
-        return self.everyone * 0, usable
+            return self.rows[model["prediction"]].to_numpy(), self.has(model["prediction"])
+        return self.everyone * 0, self.everyone
 
     def view(self, other=None, stage=None, cutoff=None):
         if (key := (str(other), stage, cutoff)) not in self._kept:
             model = self.model(other)
-            p, usable = self.decided(model, stage, cutoff)
-            usable = usable & self.decided(self.model())[1] if stage is None else usable
-            self._kept[key] = View(self, model, p, usable)
+            p, decided = self.decided(model, stage, cutoff)
+            mask = self.used if stage is None else self.used & decided
+            self._kept[key] = View(self, model, p, mask, stage, cutoff)
         return self._kept[key]
 
     def levels(self, name):
@@ -183,10 +219,19 @@ class View(NamedTuple):
     model: dict
     p: np.ndarray
     mask: np.ndarray
+    stage: int | None = None
+    cutoff: float | None = None
     class_: str | None = None
 
     def only(self, mask):
         return self._replace(mask=self.mask & mask)
+
+    def needing(self, metric):
+        """On the rows that have what the metric reads, from this model and from the audited one."""
+        if self.stage is not None:
+            return self
+        own = self.oracle.wrote(self.model, metric, None, self.cutoff)
+        return self.only(own & self.oracle.wrote(self.oracle.model(), metric))
 
     def quotient(self, metric):
         """Each row's part in the numerator and the denominator, and whether it is a case. None for others."""

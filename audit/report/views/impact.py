@@ -143,7 +143,7 @@ def _table(
                 _WITHHELD if hidden else figures.UNDEFINED,
             )
         return [
-            f"{group.n:,}",
+            f"{group.with_decision:,}",
             figures.UNDEFINED if count is None else f"{count:,}",
             figures.percent(rate),
             ratio,
@@ -182,6 +182,6 @@ def _own(story: Story, rule: Rule, group: Group, class_: str | None) -> tuple[in
     figure = one.metrics.get(rule.metric)
     rate = figure.value if figure else None
     if count is None:
-        return None if rate is None or story.config.data.weight else round(rate * group.n), rate
+        return None if rate is None or story.config.data.weight else round(rate * group.with_decision), rate
     flipped = rule.metric == "favorable_rate" and story.config.positive_is == "adverse"
-    return group.n - count if flipped else count, rate
+    return group.with_decision - count if flipped else count, rate

@@ -49,6 +49,8 @@ def _account(result: Result) -> str:
         sentences.append(f"Used: {data.rows_used:,}. Left out: {words.exclusions(data.excluded)}.")
     elif data.rows and data.rows == data.rows_used:
         sentences.append("All were used.")
+    if data.partial:
+        sentences.append(f"Left out of some figures: {words.exclusions(data.partial)}.")
     if result.config.label and whole and whole.n:
         sentences.append(
             "All have a label." if whole.labelled == data.rows else f"With a label: {whole.labelled:,}."

@@ -35,12 +35,17 @@ class Group(Record):
     confusion: tuple[tuple[int, ...], ...] | None = only_if_set()
     curves: Curves | None = only_if_set()
     selected: int | None = only_if_set("The rows with a positive prediction, labelled or not.")
+    decided: int | None = only_if_set("The rows with a prediction, where the audit uses some that have none.")
     capped: dict[str, float] | None = only_if_set("By capped metric, the share of rows beyond the cap.")
     measured: dict[str, int] | None = only_if_set("By numeric outcome, the rows that have it.")
     reversed: tuple[int, ...] | None = only_if_set(
         "Under the champion: the rows that the new model decides otherwise, among the champion's tn, fp, fn "
         "and tp, and its unlabelled negatives and positives."
     )
+
+    @property
+    def with_decision(self) -> int:
+        return self.n if self.decided is None else self.decided
 
     def value_of(self, metric: str) -> float | None:
         return self.metrics[metric].value if metric in self.metrics else None

@@ -82,6 +82,7 @@ class DataFacts(Record):
     tally_sha256: str | None = Field(description="Null in a public edition.")
     files: tuple[DataFile, ...]
     clusters: int | None = only_if_set()
+    partial: dict[str, int] | None = only_if_set("Used rows that some figures leave out, by reason.")
 
 
 class Suppression(Record):

@@ -31,13 +31,16 @@ class ScoreHistograms:
     def of(
         cls,
         encoding: Encoding,
-        model: Model,
+        decision: Decision,
         layouts: Sequence[Layout],
         rests: set[Columns],
         tallied: Sequence[Cells],
         ends: tuple[float, float],
+        has_gaps: bool,
     ) -> "ScoreHistograms":
-        """`rests` are the groupings whose rests are ranked too, and `tallied` the main query's sets."""
+        """`rests` are the groupings whose rests are ranked too, and `tallied` the main query's sets.
+        `has_gaps` says that some rows lack an output of the model or its champion."""
+        model = encoding.plan.models[decision.model]
         assert model.score
         rows, layouts = encoding.rows, [layout for layout in layouts if not layout.is_uncertain]
         sets = widest([_keys(layout) for layout in layouts])
@@ -45,18 +48,19 @@ class ScoreHistograms:
         if tallied[0]["n"].sum() > ranks.FEW_ROWS:
             spans = ranks.find_spans(rows, f"{model.key}_score", model.score, ends, most_scores=room)
         if spans is None:
-            query, level = _Query(encoding, model, sets, "score"), _EXACT
+            query, level = _Query(encoding, decision, sets, "score", has_gaps), _EXACT
         else:
             position = ranks.position(
                 rows.source.engine.dialect, spans, int(np.clip(room / len(spans), 4, 48))
             )
-            query, level = _Query(encoding, model, sets, position), 0
+            query, level = _Query(encoding, decision, sets, position, has_gaps), 0
         cells = query.cells(level)
         while True:
             coarse = np.zeros(len(cells), bool)
             found = query.histograms(cells, layouts, rests, None if spans is None else coarse)
             if not coarse.any():
-                return cls(found, _disagreement(cells.take(cells["set"] == 0), model.score.reversed))
+                decided = cells.take((cells["set"] == 0) & encoding.covers(cells, Decision(model.key)))
+                return cls(found, _disagreement(decided, model.score.reversed))
             level = _EXACT if cells["n"][coarse].sum() <= 2 * ranks.FEW_ROWS else min(level + 1, _EXACT)
             cells = query.refined(cells, coarse, level)
 
@@ -79,6 +83,8 @@ def _cells_per_bin(encoding: Encoding, tallied: Sequence[Cells]) -> int:
 
 
 def _disagreement(cells: Cells, reversed_: bool) -> float:
+    if not len(cells):
+        return 0.0
     score = np.unique(
         np.where(cells["level"] == _EXACT, cells["place"], np.floor(cells["place"])), return_inverse=True
     )[1]
@@ -92,9 +98,14 @@ def _disagreement(cells: Cells, reversed_: bool) -> float:
 @dataclass(frozen=True)
 class _Query:
     encoding: Encoding
-    model: Model
+    decision: Decision
     sets: Sequence[Keys]
     position: str
+    has_gaps: bool
+
+    @property
+    def model(self) -> Model:
+        return self.encoding.plan.models[self.decision.model]
 
     def cells(self, level: int, only: int | None = None, within: str = "TRUE") -> Cells:
         rows, number = self.encoding.rows, f"{self.model.key}_score"
@@ -105,15 +116,15 @@ class _Query:
             f"WHERE {within}"
         )
         numbers = rows.totals | {"low": "MIN(score)", "high": "MAX(score)", "place": "MIN(place)"}
-        common = tuple(
-            key for key in rows.common if key != "excluded" and not key.endswith(("_band", "_has"))
-        )
+        # Each key costs time, and these only tell which rows lack something.
+        needless = ("excluded",) if self.has_gaps else ("excluded", "_band", "_has")
+        common = tuple(key for key in rows.common if not key.endswith(needless))
         sets = self.sets if only is None else [self.sets[only]]
         cells = grouped(rows.source.engine, sql, sets, common, numbers, number_keys=("bin",))
         cells = self.encoding.clean(
             cells.plus(set=cells["set"] + (only or 0), level=np.full(len(cells), level))
         )
-        return self.encoding.used(cells, Decision(self.model.key))
+        return self.encoding.used(cells, self.decision)
 
     def refined(self, cells: Cells, coarse: Mask, level: int) -> Cells:
         """Reads the rows of the coarse cells again, in finer bins."""
