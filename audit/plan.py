@@ -3,7 +3,7 @@
 After this step a function takes the part of the plan that it needs, and never the config.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -20,6 +20,7 @@ from audit.config.sections import (
     Covariate,
     Date,
     Expect,
+    FailOn,
     Gate,
     Measure,
     OtherModel,
@@ -31,9 +32,10 @@ from audit.config.sections import (
     Waiver,
 )
 from audit.errors import AuditError
-from audit.text import fold
+from audit.text import fold, means_unknown, says_unknown
 
 AUDITED, CHAMPION = "audited", "champion"
+BEST_CASES = 30
 MOST_SCANS = 500  # combinations of columns
 Columns = tuple[str, ...]  # names of dimensions
 
@@ -102,7 +104,7 @@ class Dimension:
     options: Attribute
     is_stratum: bool = False  # rows are only compared within it, so it may have many levels
     bin_above: int | None = None  # with more distinct numbers than this, it gets its quintiles
-    unknown_names_missing: bool = False
+    is_unknown: Callable[[str], bool] | None = None  # tells the names whose rows have no group
 
 
 class Floors(NamedTuple):
@@ -112,6 +114,8 @@ class Floors(NamedTuple):
     cases: int
     share: float
     judges_missing: bool
+    best: int = BEST_CASES  # the cases behind the figure of the group that others are held to
+    yield_to_evidence: bool = True
 
 
 @dataclass(frozen=True)
@@ -141,6 +145,7 @@ class Test:
     class_: str | None = None
     ignore_gap_below: float | None = None
     adverse_impact: bool = False
+    fail_on: FailOn = "breach"
 
     def covering(self, decision: Decision) -> Decision:
         """The decision, on the rows that this test can use."""
@@ -254,8 +259,14 @@ class Plan:
 
 
 def compile_plan(config: Config, old_gate: bool = False) -> Plan:
+    is_unknown = _meant_unknown if old_gate else means_unknown
     dimensions = {
-        name: Dimension(name, config.column_of(name), options, False, None, config.unknown_names == "missing")
+        name: Dimension(
+            name,
+            config.column_of(name),
+            options,
+            is_unknown=is_unknown if config.unknown_names == "missing" else None,
+        )
         for name, options in config.attributes.items()
     }
     controls = [name for rule in config.rules for name in config.controls(rule)]
@@ -277,6 +288,9 @@ def compile_plan(config: Config, old_gate: bool = False) -> Plan:
             config.min_denominator,
             config.min_group_share,
             config.missing_group == "warn",
+            # A statutory table divides by the highest rate, however few stand behind it.
+            best=0 if config.report.impact_tables or old_gate else BEST_CASES,
+            yield_to_evidence=not old_gate,
         ),
         policy=_policy(config),
         confidence=config.confidence,
@@ -289,6 +303,11 @@ def compile_plan(config: Config, old_gate: bool = False) -> Plan:
         alternatives=config.alternatives,
         old_gate=old_gate,
     )
+
+
+def _meant_unknown(name: str) -> bool:
+    """As the old gate had it."""
+    return says_unknown(name) or fold(name) == "na"
 
 
 def _models(config: Config) -> Iterator[Model]:
@@ -363,6 +382,7 @@ def _tests(config: Config, rule: Rule) -> Iterator[Test]:
                 class_=rule.class_,
                 ignore_gap_below=rule.ignore_gap_below if measure == "ratio" else None,
                 adverse_impact=rule.adverse_impact and measure == "ratio",
+                fail_on=config.fail_on(rule),
             )
 
 

@@ -14,7 +14,7 @@ FALSE_WORDS = ("0", "false", "no", "n", "f")
 # Needs a point or a signed exponent, so that codes such as 01 and 1E5 stay as they are.
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,24})(\.[0-9]{1,24}(e[+-]?[0-9]{1,2})?|e[+-][0-9]{1,2})")
 _UNKNOWN = re.compile(
-    r"^(na|nan|null|unk|blank|missing|refused?|withheld|opt(ed)? out|no (answer|response|data|information))$"
+    r"^(nan|null|unk|blank|missing|refused?|withheld|opt(ed)? out|no (answer|response|data|information))$"
     r"|^(race |sex |gender |ethnicity )?(un(known|specified|disclosed|reported|declared|identified|stated"
     r"|determined|available|answered|recorded))( (race|sex|gender|ethnicity|or .*|not .*|declined?.*))?$"
     r"|\bdeclin(e|ed|es)\b|\b(dont|do not) know$|\brefused? to\b"
@@ -22,6 +22,9 @@ _UNKNOWN = re.compile(
     r"|\bnot (self )?(known|specified|disclosed?|reported|provided|stated|available|applicable|given"
     r"|answer(ed)?|identif(y|ied)|recorded|collected|indicated|declared)( by .*)?$"
 )
+# What spreadsheets, databases and statistics programs write for no value.
+_MARKER = re.compile(r"#(n/a|null!?|value!|ref!|name\?|div/0!|num!)|[.?\-–—]{1,3}|<na>|\\n")
+_BESIDE_UNKNOWN = ("invalid", "na", "none", "illegible", "unclear", "error", "empty")
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -40,18 +43,28 @@ def fold(text: str) -> str:
     return folded
 
 
+def means_unknown(name: str) -> bool:
+    """Whether a group's name says that the group is not known, as "Decline to self-identify" does. "None",
+    "Other" and "NA" can be real groups."""
+    if says_unknown(name) or _MARKER.fullmatch(fold(name)):
+        return True
+    parts = re.split(r"[/,;|&()]| or | and | - ", fold(name).replace("n/a", "unknown"))
+    rest = [trim(part) for part in parts if trim(part) and not says_unknown(part)]
+    return any(map(says_unknown, parts)) and all(part in _BESIDE_UNKNOWN for part in rest)
+
+
+def says_unknown(name: str) -> bool:
+    """Whether the name is a single phrase for unknown."""
+    words = " ".join(re.findall(r"[^\W_]+", fold(name).replace("'", "").replace("’", "")))
+    return fold(name) in ("?", "-", "--", "n/a", "n.a.") or _UNKNOWN.search(words) is not None
+
+
 def skeleton(text: str) -> str:
     """What is left of a name without its punctuation, spaces and accents."""
     letters = unicodedata.normalize("NFKD", fold(text))
     return "".join(
         c for c in letters if unicodedata.category(c)[0] not in "PZC" and not unicodedata.combining(c)
     )
-
-
-def means_unknown(name: str) -> bool:
-    """Whether a group's name says that the group is not known, as "Decline to self-identify" does."""
-    words = " ".join(re.findall(r"[^\W_]+", fold(name).replace("'", "").replace("’", "")))
-    return fold(name) in ("?", "-", "--", "n/a", "n.a.") or _UNKNOWN.search(words) is not None
 
 
 def natural_order(text: str) -> list[tuple[int, str]]:

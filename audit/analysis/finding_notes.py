@@ -163,7 +163,7 @@ def _methods(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
     if stand_ins:
         yield fact("weighted_stands_in", findings=stand_ins)
     if plan.trend and (
-        unwatched := [c.test for c in checks if c.test.severity == "fail" and not recent.is_covered(c)]
+        unwatched := [c.test for c in checks if c.test.severity == "fail" and not recent.has_alarm(c)]
     ):
         yield fact(
             "recent_not_watched",

@@ -57,7 +57,7 @@ _KEPT: dict[type[BaseModel], str] = {
     AdverseImpact: "z fisher_p shortfall_to_reference shortfall_to_limit p_value",
     UnknownBounds: "lowest highest low high holds",
     Adjusted: "group_value reference_value rows_compared strata_count strata",
-    Recent: "breach periods first_period began began_range widening latest_period",
+    Recent: "breach periods first_period began began_range widening latest_period by_widening untested",
     Membership: "attribute group strength",
     ScoreFacts: "cutoff",
 }

@@ -94,18 +94,8 @@ def _tolerance(config: Config) -> Iterator[Problem]:
 
 
 def _recent(config: Config) -> Iterator[Problem]:
-    if not config.gate.recent:
-        return
-    path = ("gate", "recent")
-    if not config.trend:
-        yield path, "gate.recent looks at the latest periods of a trend. Add `trend: month`, or remove it."
-    if config.data.cluster:
+    if config.gate.recent and not config.trend:
         yield (
-            path,
-            "gate.recent takes periods to be independent, so it cannot go with data.cluster. Remove one.",
-        )
-    for name in (name for name, options in config.attributes.items() if options.probabilities):
-        yield (
-            path,
-            f"gate.recent has no test for groups given as probabilities, as those of {name} are. Remove it.",
+            ("gate", "recent"),
+            "gate.recent looks at the latest periods of a trend. Add `trend: month`, or remove it.",
         )

@@ -13,6 +13,7 @@ from pydantic_core import ErrorDetails
 
 from audit.config import checks, document
 from audit.config.document import KeyPath, Keys
+from audit.config.implied import applies, written_out
 from audit.config.layers import Layers, Override
 from audit.config.schema import Config
 from audit.config.sections import Data
@@ -120,6 +121,9 @@ def load_config(
     problems += layers.problems
     if config is None:
         raise ConfigError(problems)
+    # So that a fault in a later rule is still told with its own line.
+    _keep_items(written, "rules", [applies(config, rule) for rule in config.rules])
+    config = written_out(config)
     settings = Settings(config, layers.folder, tuple(layers.overrides), origin, written, file)
     problems += [f"{settings.place(*path)}: {message}" for path, message in checks.problems(config)]
     if problems:
@@ -223,14 +227,18 @@ def _salvage(errors: list[ErrorDetails], written: Keys) -> bool:
     for key in _INDEPENDENT & {error["loc"][0] for error in errors}:
         del written[key]
     for key in {path[0] for path in faulty}:
-        kept = document.Items()
-        for index, item in enumerate(written[key]):
-            if (key, index) not in faulty:
-                kept.add(item, written[key].places[index])
-        written[key] = kept
+        _keep_items(written, key, [(key, index) not in faulty for index in range(len(written[key]))])
     for key in _LEANS_ON.keys() & {error["loc"][0] for error in errors}:
         written.pop(_LEANS_ON[key], None)
     return True
+
+
+def _keep_items(written: Keys, key: str | int, keeps: Sequence[bool]) -> None:
+    kept = document.Items()
+    for index in (index for index, keep in enumerate(keeps) if keep):
+        kept.add(written[key][index], written[key].places[index])
+    if not all(keeps):
+        written[key] = kept
 
 
 def _keys_at(path: KeyPath) -> list[str]:

@@ -39,6 +39,9 @@ def rule_problems(config: Config) -> Iterator[Problem]:
         if fold(rule.title) in names:
             yield ("rules", index), f"two rules are named {quoted(rule.title)}. Give one another `name`."
         names.add(fold(rule.title))
+        if rule.mirrors:
+            hint = suggestion(rule.mirrors, [other.title for other in config.rules])
+            yield ("rules", index, "mirrors"), f"mirrors names no rule: {quoted(rule.mirrors)}. {hint}"
         if message := metric_problem(config, rule.metric, rule.class_):
             yield ("rules", index, "metric"), message
             continue

@@ -16,6 +16,7 @@ from audit.config.sections import (
     Covariate,
     Data,
     Expect,
+    FailOn,
     Gate,
     Measure,
     Model,
@@ -30,6 +31,7 @@ from audit.config.sections import (
     Waiver,
     Words,
     attribute_mapping,
+    changed_default,
     described,
     short_for,
 )
@@ -69,7 +71,9 @@ class Config(Section):
     history: Name | None = described("A folder that keeps every run.")
     report: Report = Report()
     words: Words = Words()
-    unknown_names: Literal["note", "missing"] = described("What to do with a group such as Unknown.", "note")
+    unknown_names: Literal["note", "missing"] = changed_default(
+        "What to do with a group such as Unknown.", "note", "missing"
+    )
     segments: Annotated[tuple[Texts, ...], BeforeValidator(as_list, Text | list[Texts])] = described(
         "Columns, or lists of columns, within whose values the audit is repeated.", ()
     )
@@ -164,6 +168,9 @@ class Config(Section):
         if any(self.options_of(name).overlaps for name in grouping):
             return "rest"
         return "reference" if self.reference(grouping) else "best"
+
+    def fail_on(self, rule: Rule | None) -> FailOn:
+        return (rule and rule.fail_on) or self.gate.fail_on
 
     def limits(self, rule: Rule) -> dict[Measure, tuple[float | None, float | None]]:
         """The rule's limits, without the side that is better for the group where only harm is a breach."""

@@ -26,6 +26,7 @@ from audit.text import fold
 Measure = Literal["value", "ratio", "difference", "smd", "change"]
 Against = Literal["reference", "best", "rest"]
 Severity = Literal["fail", "warn"]
+FailOn = Literal["breach", "real_gap", "conclusive_breach", "not_proven"]
 OVERALL = "overall"
 OTHER_GROUP = "(other)"  # what the probabilities of the named groups leave over
 BETWEEN_GROUPS = ("ratio", "difference", "smd")
@@ -33,6 +34,12 @@ BETWEEN_GROUPS = ("ratio", "difference", "smd")
 
 def described(description: str, default: Any = None, **options: Any) -> Any:
     return Field(default, description=description, **options)
+
+
+def changed_default(description: str, first: Any, now: Any) -> Any:
+    """A stored config that lacks the key reads as `first`, and its hash depends on that. The loader writes
+    `now` into every new config."""
+    return described(description, first, json_schema_extra={"default": now})
 
 
 def short_for(name: str) -> Callable[[Any], Any]:
@@ -242,6 +249,10 @@ class Rule(Section):
         "A difference of means, in standard deviations."
     )
     max_worsening: Annotated[float, Field(ge=0)] | None = described("How much worse than under the champion.")
+    fail_on: FailOn | None = described("Default: gate.fail_on.")
+    mirrors: Name | None = described(
+        "Another rule. This one then applies only where a positive is adverse, and compares the same people."
+    )
 
     @property
     def controls(self) -> tuple[str, ...]:
@@ -273,9 +284,9 @@ class Rule(Section):
 
 
 class Gate(Section):
-    fail_on: Literal["breach", "conclusive_breach", "not_proven"] = "breach"
+    fail_on: FailOn = "breach"
     baseline_tolerance: Annotated[float, Field(ge=0)] = 0.0
-    recent: bool = described("A breach in the latest periods of the trend fails the finding.", False)
+    recent: bool = changed_default("With a trend, a breach in its latest periods fails.", False, True)
 
 
 class Expect(Section):

@@ -56,7 +56,7 @@ class Check:
         if gap:
             above, below = (self._sign(comparison.difference.value, end, "difference") for end in (gap, -gap))
             sides[(above < 0) & (below > 0)] = 0
-        return sides * ~comparison.is_reference
+        return sides * ~(comparison.is_reference | comparison.is_lucky)
 
     def side_of(self, values: Floats, differences: Floats) -> Indices:
         """The same for figures that are only supposed."""
@@ -80,7 +80,8 @@ class Check:
 
     @cached_property
     def rivals(self) -> Mask:
-        return self.comparison.decisive(self.comparison.eligible, most_precise=True)
+        comparison = self.comparison
+        return comparison.decisive(comparison.eligible | comparison.contenders, most_precise=True)
 
     def opponents(self, entries: Indices, side: int) -> tuple[Indices, Indices]:
         """Each entry with every group that could show it to be beyond the limit on that side."""
@@ -109,6 +110,14 @@ class Check:
         if gap := self.test.ignore_gap_below:  # a breach needs both, so the weaker decides
             score = np.minimum(score, self.z(own, reference, side * gap, side, conservative, "difference"))
         return score
+
+    def harm_z(self, own: Indices, reference: Indices, side: int) -> Floats:
+        """The evidence of a gap toward a side on which the group is worse off. NaN on the better side."""
+        if side == self.test.direction:
+            return np.full(len(own), np.nan)
+        if self.parity is None:
+            return self.breach_z(own, reference, side, True)
+        return self.comparison.gap_z(own, reference, side)
 
     @cached_property
     def parity(self) -> float | None:

@@ -11,7 +11,15 @@ import numpy as np
 from audit.arrays import Floats, Indices, Mask, at, largest_by, runs
 from audit.catalog import Metric
 from audit.plan import Floors
-from audit.stats.estimate import Comparable, Estimate, Estimates, PerEntryEstimate, Withheld, unwrapped
+from audit.stats.estimate import (
+    Comparable,
+    Estimate,
+    Estimates,
+    PerEntryEstimate,
+    Withheld,
+    critical_among,
+    unwrapped,
+)
 from audit.stats.groups import GroupEstimates
 from audit.stats.means import Standardized, TwoMeans
 from audit.stats.membership import span_of
@@ -125,10 +133,64 @@ class Comparison:
         return self.grouping.known & (self.grouping.n / self.grouping.slice_rows < share)
 
     @cached_property
+    def _has_figure(self) -> Mask:
+        return self.grouping.known & ~self.set_aside & ~np.isnan(self.group.estimates.value)
+
+    @cached_property
     def eligible(self) -> Mask:
+        """The known groups that have a figure and meet the size floors."""
+        return self._has_figure & self.group.meets_floors
+
+    @cached_property
+    def _large(self) -> Mask:
+        """The groups with enough cases to be the best on their figure alone. Failing any, the eligible."""
+        large = self.eligible & (self.group.cases[1].round(6) >= self.group.floors.best)
+        has_one = self.grouping.per_slice(large)[self.grouping.slice_of] > 0
+        return np.where(has_one, large, self.eligible)
+
+    @cached_property
+    def proven_ahead(self) -> Mask:
+        """The smaller groups that are ahead of every large one beyond noise, allowing for their number."""
+        floors, grouping, value = self.group.floors, self.grouping, self.group.estimates.value
+        small = self._has_figure & ~self._large & (self.group.cases[1].round(6) >= floors.cases)
+        if self.against != "best" or not (floors.yield_to_evidence and small.any()):
+            return np.zeros(len(grouping), bool)
+        leader = self._best(self._large)
+        # Where no group is large, the first of the small ones must be ahead of some other.
+        first = np.flatnonzero((leader < 0) & (self._best(small) == self.entries))
+        behind_it = self.pairs(first, self._has_figure)
+        ahead = np.flatnonzero(small & (self.direction * (value - at(value, leader)) > 0))
+        own, rival = np.append(ahead, behind_it[0]), np.append(leader[ahead], behind_it[1])
+        if not len(own):
+            return np.zeros(len(grouping), bool)
+        rivals = np.where(leader < 0, grouping.per_slice(self._has_figure)[grouping.slice_of] - 1, 1)
+        needed = critical_among(grouping.per_period(small * rivals), self.group.groups.context.confidence)
+        return np.isin(self.entries, own[self.gap_z(own, rival, self.direction) >= needed[own]])
+
+    @cached_property
+    def contenders(self) -> Mask:
         """The groups that could be the best."""
-        own = self.group
-        return self.grouping.known & ~self.set_aside & own.meets_floors & ~np.isnan(own.estimates.value)
+        return self._large | self.proven_ahead
+
+    @cached_property
+    def is_lucky(self) -> Mask:
+        """Ahead of the best, on too few cases to take its place. That is no breach."""
+        if self.against != "best" or (self.contenders >= self.eligible).all():
+            return np.zeros(len(self.entries), bool)
+        return self.eligible & ~self.contenders & (self.direction * self.difference.value > 0)
+
+    def gap_z(self, own: Indices, reference: Indices, side: int) -> Floats:
+        """The evidence that each group's figure lies on that side of its reference's. It holds in tiny groups."""
+
+        def score(first: Indices, second: Indices) -> Floats:
+            z = self.estimate_of(first, second, "difference").z(0, side, True)
+            if self.has_control or self.paired:
+                return z
+            # The test of two rates claims too much for a handful, where that of one rate is exact.
+            alone = self.group.estimates.take(first).z(self.other.estimates.value[second], side, True)
+            return np.minimum(z, alone)
+
+        return self.each(score, own, reference)
 
     @property
     def reference(self) -> Indices:
@@ -152,14 +214,16 @@ class Comparison:
             return entries, np.zeros(len(entries), bool)
         if self.has_control:
             return self._strongest_rivals()
-        best = self._best(self.eligible)
+        best = self._best(self.contenders)
         return np.where(best == entries, self._best(self.eligible & (best != entries)), best), best == entries
 
     @cached_property
     def _precedence(self) -> Floats:
         """Breaks a tie: the group with the most cases, and then the first by name."""
         keys, cases = self.grouping.keys, self.group.cases[1].tolist()
-        order = sorted(np.flatnonzero(self.eligible).tolist(), key=lambda entry: (-cases[entry], keys[entry]))
+        order = sorted(
+            np.flatnonzero(self._has_figure).tolist(), key=lambda entry: (-cases[entry], keys[entry])
+        )
         precedence = np.full(len(keys), np.nan)
         precedence[order] = -np.arange(len(order))
         return precedence
@@ -174,14 +238,15 @@ class Comparison:
 
     def _strongest_rivals(self) -> tuple[Indices, Mask]:
         """Two groups are compared in the strata that they share, so no one group need be best for all."""
-        own, rival = self.pairs(self.entries, self.eligible)
+        own, rival = self.pairs(self.entries, self.eligible | self.contenders)
         gap = self.each(lambda a, b: self.estimate_of(a, b, "difference").value, own, rival)
         behind = -self.direction * gap
         if self.measure == "ratio":
             ratio = self.each(lambda a, b: self.estimate_of(a, b, "ratio").value, own, rival)
             behind = np.where(gap == 0, 0, -self.direction * np.log(ratio))
-        # A rival who shares too few rows is only taken for want of another.
+        # A rival who is small, or shares too few rows, is only taken for want of another.
         solid = self.each(self._enough_compared, own, rival).astype(bool) & ~np.isnan(behind)
+        solid &= self.contenders[rival]
         usable = ~np.isnan(gap) & (solid | (np.bincount(own, solid, len(self.entries)) == 0)[own])
         own, rival, behind = own[usable], rival[usable], np.nan_to_num(behind[usable].round(12), posinf=1e300)
         order = np.lexsort([-self._precedence[rival], -behind, own])
@@ -190,7 +255,8 @@ class Comparison:
         reference, is_best = np.full(len(self.entries), -1), np.zeros(len(self.entries), bool)
         reference[own] = rival
         is_best[own] = (behind < 0) | ((behind == 0) & (self._precedence[own] > self._precedence[rival]))
-        return reference, is_best & self.eligible
+        is_best[own] |= ~self.contenders[rival]
+        return reference, is_best & self.contenders
 
     def pairs(self, entries: Indices, rivals: Mask) -> tuple[Indices, Indices]:
         """Each of the entries with every other of the rivals in its slice."""
@@ -304,13 +370,16 @@ class Comparison:
 
     def _enough_compared(self, own: Indices, reference: Indices) -> Mask:
         first, second = self.compared_sizes(own, reference)
-        return self.group.suffices(*first) & self.other.suffices(*second)
+        return self.group.suffices(*first) & (self.other.suffices(*second) | self.proven_ahead[reference])
 
     @cached_property
     def meets_floors(self) -> Mask:
         if self.has_control:
             return self._enough_compared(self.entries, self.reference) & (self.reference >= 0)
-        return self.group.meets_floors & np.append(self.other.meets_floors, False)[self.reference]
+        return (
+            self.group.meets_floors
+            & np.append(self.other.meets_floors | self.proven_ahead, False)[self.reference]
+        )
 
     def exactly(self, entry: int, measure: str) -> Fraction | None:
         own = self.group.fraction(entry)

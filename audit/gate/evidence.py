@@ -10,7 +10,7 @@ from scipy.special import ndtr, ndtri
 
 from audit.arrays import Floats, Indices, Mask
 from audit.gate.checks import Check
-from audit.stats.estimate import critical
+from audit.stats.estimate import critical, critical_among
 from audit.stats.membership import span_of
 
 _POWER = 0.8
@@ -106,10 +106,25 @@ class Evidence:
         return shown
 
     @cached_property
-    def judged(self) -> Mask:
-        """A group under the floors is judged only on a breach that is beyond doubt."""
+    def _small_yet_significant(self) -> Mask:
+        """Breaches under a size floor whose harm is significant, allowing only for the small groups."""
         check, comparison = self.check, self.check.comparison
-        return (check.testable & comparison.meets_floors | self.beyond_limit) & ~comparison.is_reference
+        small = check.has_test & check.grouping.known & ~comparison.meets_floors
+        shown = np.zeros(len(small), bool)
+        if not (comparison.group.floors.yield_to_evidence and small.any()):
+            return shown
+        needed = critical_among(check.grouping.per_period(small), self.confidence)
+        for side in check.test.limits:
+            if len(own := np.flatnonzero(small & (check.breached_side == side))):
+                shown[own] = check.harm_z(own, comparison.reference[own], side) >= needed[own]
+        return shown
+
+    @cached_property
+    def judged(self) -> Mask:
+        """The floors guard against noise, so a breach under them is judged where it is no noise."""
+        check, comparison = self.check, self.check.comparison
+        has_evidence = self.beyond_limit | self._small_yet_significant
+        return (check.testable & comparison.meets_floors | has_evidence) & ~comparison.is_reference
 
     @cached_property
     def interval(self) -> Floats:
@@ -166,7 +181,7 @@ class Evidence:
         for side, entries, rivals in check.breaches(open_):
             np.fmax.at(z, entries, check.breach_z(entries, rivals, side, False))
         # A normal score grows with the square root of the rows.
-        corrected = -ndtri((1 - self.confidence) / 2 / self.family_size)
+        corrected = critical_among(self.family_size, self.confidence)
         needed = np.where(breach, corrected, critical(self.confidence)) + ndtri(_POWER)
         rows = check.grouping.n * np.maximum(
             (needed / z) ** 2, np.where(breach, 1.1, self._growth_to_floors())

@@ -44,17 +44,14 @@ def judge(study: Study, scopes: Sequence[Scope], allowances: Allowances, in_full
     checks, plan, rulings = list(_checks(study, scopes)), study.plan, []
     for evidence in test_together(checks, plan.confidence):
         check, late = evidence.check, dict[int, Recent]()
-        watched = study.tally.periods and not check.scope.by_period and (in_full or plan.policy.gate.recent)
-        if watched and recent.is_covered(check) and len(check.grouping):
-            dated = study.covering(check.scope, check.test.metric)
-            by_period = study.tally.strata(dated, check.test.attributes, check.test.control, True)
-            late = recent.Alarm(evidence, by_period, study.tally.periods).findings()
+        if study.tally.periods and not check.scope.by_period and (in_full or plan.policy.gate.recent):
+            late = recent.late_gaps(study, evidence)
         found = _findings(study, evidence, late, in_full)
         rulings.append(
             Ruling(
                 check,
                 evidence,
-                {entry: decide(f, check.test.direction, plan.policy, allowances) for entry, f in found},
+                {entry: decide(f, check.test, plan.policy, allowances) for entry, f in found},
             )
         )
     return rulings
@@ -106,7 +103,6 @@ def _findings(
         "stage": stage,
         "control": " × ".join(study.plan.dimensions[name].title for name in test.control) or None,
         "against": test.against,
-        "limits": Limits(min=test.limits.get(-1), max=test.limits.get(1)),
         "ignore_gap_below": test.ignore_gap_below,
         "verdict": "not_judged",
         "message": "",
@@ -122,6 +118,8 @@ def _findings(
     levels = np.select(
         [evidence.beyond_limit, evidence.real_gap], ["beyond_limit", "real_gap"], "chance"
     ).tolist()
+    limits = Limits(min=test.limits.get(-1), max=test.limits.get(1))
+    harmful_limit = limits.model_copy(update={"max" if test.direction > 0 else "min": None})
     ids: dict[object, str] = {}
     sizes = whole(grouping.n).tolist()
     for entry, reference in enumerate(comparison.reference.tolist()):
@@ -143,6 +141,7 @@ def _findings(
                 segment=segment,
                 reference=grouping.group(reference) if names_another and reference >= 0 else None,
                 n=sizes[entry],
+                limits=harmful_limit if comparison.is_lucky[entry] else limits,
                 cases=cases[entry],
                 reference_cases=other_cases[reference] if test.against and reference >= 0 else None,
                 breach=breach if judged else None,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from scipy.special import ndtri
@@ -10,21 +11,84 @@ from scipy.special import ndtri
 from audit.arrays import Floats, Indices, largest_by, runs
 from audit.gate.checks import Check
 from audit.gate.evidence import Evidence
+from audit.gate.study import Study
 from audit.result.records import Recent, finite
-from audit.stats.estimate import Estimate, Withheld
+from audit.stats.estimate import Estimate, Withheld, critical_among
 from audit.stats.means import Standardized
 from audit.stats.series import Series
 from audit.stats.strata import Strata
-from audit.tally.aggregates import Stratified
+from audit.tally.aggregates import Grouping, Stratified
 
 _CELLS_AT_ONCE = 500_000
 
 
-def is_covered(check: Check) -> bool:
+def late_gaps(study: Study, evidence: Evidence) -> dict[int, Recent]:
+    """By entry: how the check's figure stands in the latest periods."""
+    check, test, old_gate = evidence.check, evidence.check.test, study.plan.old_gate
+    if not len(check.grouping):
+        return {}
+    if not has_alarm(check):
+        return {} if old_gate else _last_periods(study, evidence)
+    by_period = study.tally.strata(
+        study.covering(check.scope, test.metric), test.attributes, test.control, True
+    )
+    return Alarm(
+        evidence, by_period, study.tally.periods, test.fail_on == "breach" and not old_gate
+    ).findings()
+
+
+def has_alarm(check: Check) -> bool:
     test, grouping = check.test, check.grouping
     return (
         grouping.is_independent and (test.metric.is_rate or test.metric.is_mean) and test.measure != "change"
     )
+
+
+def _last_periods(study: Study, evidence: Evidence) -> dict[int, Recent]:
+    """For a figure that cannot be pooled over periods: its last period alone. A last one that is too thin
+    to judge, as a month of two days may be, does not hide the one before."""
+    whole, confidence = evidence.check, evidence.confidence
+    scope = whole.scope._replace(by_period=True)
+    check = Check(whole.test, study.comparison(scope, whole.test, whole.class_), scope)
+    comparison, grouping = check.comparison, check.grouping
+    wholes = {_identity(whole.grouping, entry): entry for entry in np.flatnonzero(whole.testable).tolist()}
+    latest: dict[int, list[int]] = {}
+    for entry in np.flatnonzero(check.testable).tolist():  # in order of period
+        if (own := wholes.get(_identity(grouping, entry))) is not None:
+            earlier = [] if comparison.meets_floors[entry] else latest.get(own, [])
+            latest[own] = [*earlier, entry]
+    z = np.full(len(grouping), np.nan)
+    for side, entries, rivals in check.breaches(np.isin(comparison.entries, list(chain(*latest.values())))):
+        np.fmax.at(z, entries, check.breach_z(entries, rivals, side, True))
+
+    found = {}
+    for own, entries_of_own in latest.items():
+        needed = critical_among(evidence.family_size[own] * len(entries_of_own), confidence)
+        entry = next((one for one in entries_of_own if z[one] >= needed), entries_of_own[0])
+        picked, period = np.array([entry]), str(grouping.slices[grouping.slice_of[entry]].period)
+        estimate = comparison.estimate_of(picked, comparison.reference[picked], whole.test.measure)
+        low, high = np.ravel(estimate.interval(confidence))
+        is_untested = check.breached_side[entry] and comparison.meets_floors[entry] and np.isnan(z[entry])
+        found[own] = Recent(
+            breach=bool(z[entry] >= needed),
+            untested=True if is_untested else None,
+            periods=1,
+            first_period=period,
+            value=finite(comparison.value[entry]),
+            low=finite(low),
+            high=finite(high),
+            began=None,
+            began_range=None,
+            widening=False,
+            latest=finite(comparison.value[entry]),
+            latest_period=period,
+        )
+    return found
+
+
+def _identity(grouping: Grouping, entry: int) -> tuple[object, ...]:
+    """What a group has in common with itself in a period."""
+    return grouping.keys[entry], *(grouping.slices[grouping.slice_of[entry]].segment or {}).values()
 
 
 @dataclass(frozen=True)
@@ -32,6 +96,7 @@ class Alarm:
     evidence: Evidence
     stratified: Stratified  # by period, and by the test's control within that
     periods: Sequence[str]
+    widening_counts: bool = False  # a gap that has widened to outside its limit is a breach, clearly or not
 
     @property
     def check(self) -> Check:
@@ -102,18 +167,21 @@ class Alarm:
     ) -> dict[int, Recent]:
         check, series, measure = self.check, self._series(own, reference), self.check.test.measure
         tail, family = (1 - self.evidence.confidence) / 2, self.evidence.family_size[own]
-        breach = z >= -ndtri(tail / family / (np.ceil(np.log2(series.length)) + 1))
+        clear = z >= critical_among(family * (np.ceil(np.log2(series.length)) + 1), self.evidence.confidence)
         window = self._window(series, own, periods, measure)
         value, (low, high) = window.value, window.interval(self.evidence.confidence)
         latest = self._window(series, own, np.ones(len(own), int), measure).value
         shift, splits = series.shift(side, measure == "ratio"), np.maximum(series.length - 1, 1)
         # Any finding could have been the one to widen, whereas a breach is dated once it has been shown.
         widening = shift.widens & (shift.strength >= ndtri(tail / splits / family) ** 2)
+        gap = self._window(series, own, periods, "difference").value if check.test.ignore_gap_below else value
+        breach = clear | (widening & (check.side_of(value, gap) == side) & self.widening_counts)
         dated = widening | (breach & (shift.strength >= ndtri(tail / splits) ** 2))
         first, last, names = series.period_at(periods), series.period_at(np.ones(len(own), int)), self.periods
         return {
             entry: Recent(
                 breach=bool(breach[at]),
+                by_widening=True if breach[at] and not clear[at] else None,
                 periods=int(periods[at]),
                 first_period=names[first[at]],
                 value=finite(value[at]),

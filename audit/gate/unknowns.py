@@ -42,7 +42,7 @@ def unknown_bounds(evidence: Evidence) -> dict[int, UnknownBounds]:
 
         reference = comparison.reference[entries]
         if comparison.against == "best":
-            first, rival = comparison.pairs(entries, comparison.eligible)
+            first, rival = comparison.pairs(entries, comparison.contenders)
             reference = rival[
                 largest_by(first, comparison.direction * other.value[rival], len(grouping))[entries]
             ]

@@ -7,7 +7,7 @@ from datetime import date
 from typing import Any
 
 from audit.config.sections import Waiver
-from audit.plan import Policy
+from audit.plan import Policy, Test
 from audit.result.records import Baseline, Finding, GroupName, Recent, Verdict
 from audit.text import fold
 
@@ -22,12 +22,12 @@ class Allowances:
     baseline: Mapping[str, Finding] = field(default_factory=dict)
 
 
-def decide(finding: Finding, direction: int, policy: Policy, allowances: Allowances) -> Finding:
+def decide(finding: Finding, test: Test, policy: Policy, allowances: Allowances) -> Finding:
     """With its verdict. A finding that is not judged arrives with its reason."""
     late = finding.recent if policy.gate.recent and finding.recent and finding.recent.breach else None
-    outcome = _short_of_failing(finding, policy.gate.fail_on, bool(late))
+    outcome = _short_of_failing(finding, test.fail_on, bool(late))
     return finding.model_copy(
-        update=outcome or _failed_or_excused(finding, late, direction, policy, allowances)
+        update=outcome or _failed_or_excused(finding, late, test.direction, policy, allowances)
     )
 
 
@@ -46,6 +46,8 @@ def _short_of_failing(finding: Finding, fail_on: str, is_late: bool) -> dict[str
         return {"verdict": "warn", "reason": "missing_group"}
     if fail_on == "conclusive_breach" and not (is_late or finding.conclusive):
         return {"verdict": "warn", "reason": "not_conclusive"}
+    if fail_on == "real_gap" and not is_late and finding.evidence == "chance":
+        return {"verdict": "warn", "reason": "chance"}
     return None
 
 

@@ -24,6 +24,7 @@ _REASONS = {
     "missing_group": "missing group",
     "severity": "rule only warns",
     "not_conclusive": "not sure",
+    "chance": "gap not shown",
     "baseline": "in the baseline",
 }
 

@@ -16,7 +16,7 @@ from audit.source.opening import local_engine
 from audit.source.table import Column, Need, Part, relation
 from audit.starter import names
 from audit.starter.profile import FEW, Profile, words_of
-from audit.text import fold, listing, means_unknown, trim
+from audit.text import MISSING_WORDS, fold, listing, means_unknown, trim
 
 SIZE = 20_000
 _TOP = 5  # the rows that are searched for a second header
@@ -66,7 +66,9 @@ def _second_header(sample: Sample) -> list[str] | None:
         odd = [
             key
             for key, column in filled
-            if column.rows.get(key, 0) <= 1 and re.search(r"[^\W\d_e]", key) and not means_unknown(key)
+            if column.rows.get(key, 0) <= 1
+            and re.search(r"[^\W\d_e]", key)
+            and not (key in MISSING_WORDS or means_unknown(key))
         ]
         if len(odd) >= max(2, 0.75 * len(filled)):
             return cells

@@ -98,6 +98,11 @@ def critical(confidence: float) -> float:
     return float(ndtri((1 + confidence) / 2))
 
 
+def critical_among(tests: Limit, confidence: float) -> Floats:
+    """The normal score that one of so many tests must reach, by Bonferroni's correction."""
+    return -ndtri((1 - confidence) / 2 / np.maximum(tests, 1))
+
+
 def normal_score(t: Floats, df: Floats) -> Floats:
     """The normal score with the same tail as Student's t."""
     return -np.sign(t) * ndtri(np.maximum(stdtr(df, -np.abs(t)), 1e-300))

@@ -190,6 +190,11 @@ class Grouping:
     def per_slice(self, values: Floats | Mask) -> Floats:
         return np.bincount(self.slice_of, values, len(self.slices)).astype(float)
 
+    def per_period(self, values: Floats | Mask) -> Floats:
+        """For each entry, the sum over its period's entries. Each period's tests are corrected apart."""
+        period = np.unique([one.period or "" for one in self.slices], return_inverse=True)[1][self.slice_of]
+        return np.bincount(period, values).astype(float)[period]
+
     def group(self, index: int) -> Names:
         return dict(zip(self.attributes, self.names[index], strict=True))
 

@@ -9,7 +9,7 @@ from audit.errors import AuditError
 from audit.plan import Dimension
 from audit.source.lists import overlapping_list, written_items
 from audit.tally.rows import ITEM, NO_LIST, UNPARSED
-from audit.text import MISSING_WORDS, fold, listing, means_unknown, natural_order, quoted, trim
+from audit.text import MISSING_WORDS, fold, listing, natural_order, quoted, trim
 
 MISSING = -1
 Spellings = Mapping[str, float]  # each text with its rows
@@ -76,8 +76,8 @@ def _named(dimension: Dimension, rows: Spellings, decimal_commas: bool) -> Level
     folded = {
         text: declared.get(key, key) for text, key in folded.items() if key in declared or key not in unknown
     }
-    nameless = {key for key in (*folded.values(), *declared.values()) if means_unknown(key)}
-    nameless = nameless if dimension.unknown_names_missing else set()
+    every = {*folded.values(), *declared.values()}
+    nameless = set(filter(dimension.is_unknown, every)) if dimension.is_unknown else set()
     spelled: dict[str, dict[str, float]] = {}
     for text, key in folded.items():
         spelled.setdefault(key, {})[text] = rows[text]

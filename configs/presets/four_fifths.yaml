@@ -7,6 +7,16 @@ rules:
     adverse_impact: true  # Z, Fisher's exact p and the shortfall, beside each ratio
     rationale: A rate below four fifths of the highest group's is generally taken as evidence of adverse impact.
 
+  # Where a positive is adverse, the rule above compares those who were spared: 20% laid off against
+  # 2% is 80% against 98%, and passes. So the adverse decision is held to the same ratio.
+  - name: adverse_decision
+    mirrors: favorable_rate
+    metric: selection_rate
+    max_ratio: 1.25
+    fail_on: real_gap  # a rare decision is noisy
+    adverse_impact: true
+    rationale: A rare adverse decision can fall mostly on one group while nearly everyone is spared.
+
 report:
   notices:
     four_fifths:

@@ -281,9 +281,8 @@ class Checker:
         if f.explanation:
             self.explanation(f, view, share, theirs, controls)
         if f.recent and not f.recent.reference and f.measure != "smd":
-            late = view.only(
-                oracle.has("day") & (oracle.levels("period").astype(str) >= f.recent.first_period)
-            )
+            periods = np.where(oracle.has("day"), oracle.levels("period"), "")
+            late = view.only(periods >= f.recent.first_period)
             ends = late.within_strata(metric, share, theirs, [*controls, "period"])
             self.same("recent", f.recent.value, contrast(*ends, f.measure))
 

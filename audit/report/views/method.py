@@ -10,10 +10,12 @@ from audit.report.blocks import Block, Cell, Facts, Heading, Paragraph, Rows, Se
 from audit.result import words
 from audit.result.figures import plural
 from audit.result.words import Story, sureness
+from audit.text import quoted
 
 _FILES = 12
 _GATES = {
     "breach": "This audit fails on any breach, however sure.",
+    "real_gap": "This audit fails on a breach whose gap is shown to be real, and warns of other breaches.",
     "conclusive_breach": (
         "This audit fails only on what is clearly beyond the limit, and warns of other breaches."
     ),
@@ -22,6 +24,7 @@ _GATES = {
 _LEVELS = {
     sureness.BEYOND: "Noise cannot reasonably explain the breach, even allowing for all the checks made.",
     sureness.RECENT: "The last periods are clearly beyond the limit, though the whole span is not.",
+    sureness.WIDENED: "The gap has grown by more than chance explains, and is now outside the limit.",
     sureness.REAL: (
         "The groups surely differ, allowing for all the checks. Only the side of the limit is in doubt."
     ),
@@ -74,11 +77,14 @@ def _reading(story: Story) -> Iterator[Block]:
         text += " A breach is an observed figure outside its limits; one exactly on a limit passes."
     if any(rule.severity == "fail" for rule in config.rules):
         text += f" {_GATES[config.gate.fail_on]}"
+    for rule in config.rules:
+        if rule.severity == "fail" and config.fail_on(rule) != config.gate.fail_on:
+            text += " " + _GATES[config.fail_on(rule)].replace("This audit", f"The rule {quoted(rule.title)}")
     if config.rules and (config.min_group_size > 1 or config.min_denominator > 1):
         text += (
             f" A group of fewer than {plural(config.min_group_size, 'row')}, or with fewer than "
             f"{plural(config.min_denominator, 'case')} behind a figure, "
-            "is judged only if it is clearly beyond the limit."
+            "is judged only on a breach that chance cannot explain."
         )
     if config.min_group_share:
         text += (

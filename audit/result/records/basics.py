@@ -21,7 +21,7 @@ def one_of(words: str) -> Any:
 
 
 Reason = Annotated[
-    str, one_of("undefined too_small set_aside missing_group severity not_conclusive baseline waiver")
+    str, one_of("undefined too_small set_aside missing_group severity not_conclusive chance baseline waiver")
 ]
 Measure = Annotated[str, one_of("value ratio difference smd change")]
 

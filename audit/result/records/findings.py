@@ -89,6 +89,8 @@ class Recent(Record):
     latest: float | None = Field(description="The figure in the last period that has one.")
     latest_period: str
     reference: GroupName | None = only_if_set("Against the best: the rival, where it is not the finding's.")
+    by_widening: bool | None = only_if_set("The breach rests on `widening`: it is outside, and not clearly.")
+    untested: bool | None = only_if_set("The last period is outside the limit, and its figure has no test.")
 
 
 class Baseline(Record):

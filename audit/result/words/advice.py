@@ -24,6 +24,11 @@ def _steps(story: Story) -> Iterator[str]:
         if not (lead and lead.verdict == "fail"):
             return
     yield _late(story)
+    if story.fails_by_chance:
+        yield (
+            "Every failure here could be chance. To have such gaps warn, and fail only those that are shown "
+            "to be real, set gate.fail_on: real_gap."
+        )
     if lead and lead.breach:
         yield from _for_a_breach(story, lead)
     elif lead and lead.verdict == "fail" and not sureness.is_recent(lead):
@@ -71,7 +76,7 @@ def _late(story: Story) -> str:
             f"the gap for {whom} may be opening."
         )
     when = in_period(recent.began) if recent.began else f"by {period_name(recent.first_period)}"
-    gate = " To make such a gap fail the audit, set gate.recent." if not story.config.gate.recent else ""
+    gate = " It does not fail the audit, as gate.recent is off." if not story.config.gate.recent else ""
     return f"Find what changed {when} for {whom}: the model, its inputs, or who comes to it.{gate}"
 
 

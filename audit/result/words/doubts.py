@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from audit.result import figures
 from audit.result.figures import plural
 from audit.result.records import Finding
+from audit.result.words import sureness
 from audit.result.words.names import (
     Group,
     capital,
@@ -55,10 +56,14 @@ def recent_breach(voice: Voice, findings: list[Finding]) -> str:
     assert recent
     span = voice.last(recent.periods)
     began = f" The gap began {in_period(recent.began)}." if recent.began else ""
-    gate = " To fail on this, set gate.recent." if not voice.config.gate.recent and not first.breach else ""
+    gate = (
+        " It does not fail, as gate.recent is off."
+        if not voice.config.gate.recent and not first.breach
+        else ""
+    )
     return (
-        f"In {span}, {subject(findings, voice)} is {voice.number(recent.value, first, unit=True)}, clearly "
-        f"beyond the limit.{began}{more(findings)}{gate}"
+        f"In {span}, {subject(findings, voice)} is {voice.number(recent.value, first, unit=True)}, "
+        f"{sureness.how_far(recent)}.{began}{more(findings)}{gate}"
     )
 
 

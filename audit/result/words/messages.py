@@ -12,6 +12,7 @@ _WARNINGS = {
     "missing_group": "The missing group can only warn.",
     "severity": "This rule only warns.",
     "not_conclusive": "The gate fails only what is clearly beyond the limit.",
+    "chance": "The gate fails only a gap that is shown to be real.",
     "baseline": "The baseline has this breach too, and it is no worse than allowed.",
 }
 
@@ -195,7 +196,7 @@ def lately(finding: Finding, voice: Voice) -> str:
     name, span = measure_name(finding.measure), voice.last(recent.periods)
     # A public edition may withhold the figure.
     shown = "" if recent.value is None else f"{voice.number(recent.value, finding, unit=True)}, "
-    text = f"In {span} the {name} is {shown}clearly beyond the limit"
+    text = f"In {span} the {name} is {shown}{sureness.how_far(recent)}"
     text += f" against {voice.people(recent.reference, again=True)}" if recent.reference else ""
     if recent.periods > 1 and recent.latest is not None:
         text += f", and {in_period(recent.latest_period)} it is {voice.number(recent.latest, finding)}"

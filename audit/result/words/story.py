@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from audit.result.model import Result
 
 _CONCERNS = ("fail", "warn", "waived")
+_FEWEST_TO_BUILD_ON = 5  # cases of the reference, for a shortfall in people
 _OF_ONE_MISTAKE = ("recall", "false_negative_rate", "specificity", "false_positive_rate")
 _USUAL = (
     *("selection_rate", "recall", "false_positive_rate", "precision", "auc", "accuracy", "f1", "macro_f1"),
@@ -73,6 +74,8 @@ def affected(finding: Finding, voice: Voice) -> int | None:
     """Of a rate: how many outcomes lie between the group and its reference, or its limit."""
     if not finding.breach or not voice.of(finding):
         return None
+    if finding.reference and finding.reference_cases and finding.reference_cases.total < _FEWEST_TO_BUILD_ON:
+        return None
     if finding.adverse_impact and finding.adverse_impact.shortfall_to_reference > 0:
         return finding.adverse_impact.shortfall_to_reference
     return round(abs(finding.affected if finding.shortfall is None else finding.shortfall)) or None
@@ -113,6 +116,12 @@ class Story:
         """Whether it fails only on breaches that the data do not settle."""
         unsettled = (f.breach and not f.conclusive and not sureness.is_recent(f) for f in self.failures)
         return self.result.verdict == "fail" and not self.hidden["fail"] and all(unsettled)
+
+    @cached_property
+    def fails_by_chance(self) -> bool:
+        """Whether `fail_on: real_gap` would turn every failure into a warning, and none is significant."""
+        by_chance = (sureness.level(finding) is sureness.CHANCE for finding in self.failures)
+        return self.fails_in_doubt and self.config.gate.fail_on == "breach" and all(by_chance)
 
     @cached_property
     def slipping(self) -> Finding | None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from audit.result.records import Finding
+from audit.result.records import Finding, Recent
 from audit.result.words.names import label
 
 PARITY = {"ratio": 1.0, "difference": 0.0, "smd": 0.0, "change": 0.0}
@@ -20,6 +20,7 @@ UNCONFIRMED = Level("○", "Significant alone, not confirmed")
 CHANCE = Level("○", "Could be chance")
 UNKNOWN = Level("?", "Certainty can't be told")
 RECENT = Level("●", "Beyond the limit lately")
+WIDENED = Level("◐", "Widened to outside the limit")
 WITHIN = Level("✓", "Within the limit")
 UNPROVEN = Level("✓", "Within the limit, not proven")
 WITHIN_UNKNOWN = Level("✓", "Within the limit, certainty can't be told")
@@ -35,7 +36,7 @@ def level(finding: Finding) -> Level:
     if finding.breach and finding.conclusive:
         return BEYOND
     if is_recent(finding):
-        return RECENT
+        return WIDENED if finding.recent and finding.recent.by_widening else RECENT
     if finding.breach is None:
         return UNJUDGED.get(why_not_judged(finding), Level("–", "Not judged"))
     if not finding.breach:
@@ -55,6 +56,11 @@ def rival(finding: Finding) -> str:
 def is_recent(finding: Finding) -> bool:
     """The last periods are beyond the limit, and the whole span does not show it for sure."""
     return bool(finding.recent and finding.recent.breach and not (finding.breach and finding.conclusive))
+
+
+def how_far(recent: Recent) -> str:
+    """Where a late breach lies."""
+    return "outside the limit" if recent.by_widening else "clearly beyond the limit"
 
 
 def has_interval(finding: Finding) -> bool:
