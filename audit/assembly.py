@@ -8,12 +8,15 @@ from audit.analysis import cutoffs, explanations, groups
 from audit.analysis.alternatives import Searcher, Trial
 from audit.analysis.data_notes import data_notes
 from audit.analysis.finding_notes import finding_notes
-from audit.analysis.subgroups import find_subgroups
+from audit.analysis.subgroups import find_subgroups, subgroup_notes
 from audit.config.loader import Settings
 from audit.gate import completeness, verdicts
-from audit.gate.changes import find_changes, what_differs
+from audit.gate.changes import change_notes, find_changes, what_differs
+from audit.gate.expectations import Occasion
 from audit.gate.findings import findings_of, judge
 from audit.gate.study import Study
+from audit.gate.usable import require_usable
+from audit.notes import KINDS
 from audit.plan import CHAMPION, WHOLE, Decision, Scope
 from audit.provenance import RunContext, config_sha256, data_sha256, local_day
 from audit.result import Result
@@ -29,7 +32,7 @@ from audit.result.records import (
     fact,
     finite,
 )
-from audit.result.words import Voice, incomplete, notes
+from audit.result.words import Voice, notes
 from audit.source.opening import Source
 from audit.tally.dates import Window
 from audit.tally.digest import tally_sha256
@@ -41,17 +44,20 @@ def assemble(settings: Settings, source: Source, tally: Tally, context: RunConte
     data, today = _data_facts(source, tally, context.window), local_day(config, context.created)
     voice = Voice(config)
     if tally.rows_used:
-        completeness.require_usable(tally)
-    trial, reasons = _trial(study, WHOLE.decision, context, today)
+        require_usable(tally)
+    trial, doubts = _trial(study, WHOLE.decision, context, today)
     rulings = [explanations.explained(study, ruling) for ruling in trial.rulings]
     findings, edges = findings_of(rulings), cutoffs.score_edges(study)
     (described,) = groups.describe(study, WHOLE, edges)
 
-    facts = [*data_notes(study, described), *finding_notes(study, rulings, today)]
+    subgroups = find_subgroups(study, findings) if plan.scan else None
+    changes = find_changes(context.earlier_findings, findings, config) if context.earlier else None
+    facts = [*doubts, *data_notes(study, described), *finding_notes(study, rulings, today)]
     facts += [fact("files_skipped", names=source.files.skipped)] if source.files.skipped else []
     facts += what_differs(context.baseline_subject, (config, data)) if context.baseline_subject else []
-    facts = [one for one in facts if one.code not in (reason.code for reason in reasons)]
-    read = [Note(code=code, message=message) for code, message in dict.fromkeys(source.notes)]
+    facts += [*subgroup_notes(subgroups or ()), *change_notes(changes or ())]
+    read = [Note(code=code, level=KINDS[code].level, message=message) for code, message in source.notes]
+    every_note = notes.in_order([*read, *notes.notes(facts, voice), *context.notes])
     alternatives = search = None
     if plan.alternatives and tally.rows_used:
         alternatives, search = Searcher(
@@ -59,7 +65,7 @@ def assemble(settings: Settings, source: Source, tally: Tally, context: RunConte
         ).search()
     return Result(
         verdict=trial.verdict,
-        incomplete=incomplete.reasons(reasons, voice),
+        incomplete=tuple(note.message for note in every_note if note.level == "blocks"),
         created=context.created,
         config=config,
         config_sha256=config_sha256(config),
@@ -69,11 +75,11 @@ def assemble(settings: Settings, source: Source, tally: Tally, context: RunConte
         beta=finite(study.context.beta),
         groups=described,
         findings=findings,
-        notes=(*read, *notes.notes(facts, voice), *context.notes),
+        notes=every_note,
         score=None if edges is None else cutoffs.score_facts(study, edges, rulings),
         periods=_periods(study) if plan.trend else None,
-        subgroups=find_subgroups(study, findings) if plan.scan else None,
-        changes=find_changes(context.earlier_findings, findings, config) if context.earlier else None,
+        subgroups=subgroups,
+        changes=changes,
         compared_with=context.earlier,
         past_runs=context.past_runs or None,
         segments=groups.segments(study) if plan.segmentations else None,
@@ -92,7 +98,7 @@ def assemble(settings: Settings, source: Source, tally: Tally, context: RunConte
 
 
 def _trial(study: Study, decision: Decision, context: RunContext, today: date) -> tuple[Trial, list[Fact]]:
-    """The gate, on the audited decision or on an alternative, and why it is incomplete."""
+    """The gate, on the audited decision or on an alternative, and the notes that can block its pass."""
     tally, is_baseline = study.tally, context.earlier and context.earlier.kind == "baseline"
     allowances = verdicts.Allowances(today, {f.id: f for f in context.earlier_findings if is_baseline})
     rulings = (
@@ -100,9 +106,12 @@ def _trial(study: Study, decision: Decision, context: RunContext, today: date) -
         if tally.rows_used
         else []
     )
-    reasons = completeness.reasons(tally, decision, context.window, today, rulings)
-    verdict = verdicts.overall(study.plan.policy, findings_of(rulings), bool(reasons))
-    return Trial(rulings, verdict, not reasons), reasons
+    doubts = completeness.doubts(
+        study, decision, Occasion(today, context.window, context.failed_before), rulings
+    )
+    is_blocked = any(one.level == "blocks" for one in doubts)
+    verdict = verdicts.overall(study.plan.policy, findings_of(rulings), is_blocked)
+    return Trial(rulings, verdict, not is_blocked), doubts
 
 
 def _periods(study: Study) -> list[Period]:

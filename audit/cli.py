@@ -254,7 +254,8 @@ def _print(result: Result, printed: str) -> None:
     else:
         _emit(*reports.render(result, [printed]).values())
     for note in result.notes:
-        terminal.line("Note", note.message, sys.stderr)
+        if note.level == "info" or (note.level == "caution" and printed != "text"):
+            terminal.line("Note" if note.level == "info" else "Caution", note.message, sys.stderr)
     for reason in result.incomplete if printed != "text" else ():
         terminal.line("Incomplete", reason, sys.stderr)
 

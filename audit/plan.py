@@ -83,12 +83,20 @@ class Decision(NamedTuple):
         return self.cutoff is not None or self.model not in (AUDITED, CHAMPION)
 
 
+class Pool(NamedTuple):
+    """What is too small to judge alone, and is taken together. Each is given by its codes in the tally."""
+
+    segments: frozenset[tuple[int, ...]] = frozenset()  # these are one slice, and the others none
+    groups: frozenset[tuple[int, ...]] = frozenset()  # each with its slice first. They are one group in each
+
+
 class Scope(NamedTuple):
     """A decision, and how the rows are sliced for it. Each slice is audited as the whole would be."""
 
     decision: Decision = Decision()
     segmentation: Columns = ()
     by_period: bool = False
+    pool: Pool = Pool()
 
 
 WHOLE = Scope()
@@ -125,6 +133,7 @@ class Design:
     count: str | None
     weight: str | None
     cluster: str | None
+    id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -146,6 +155,10 @@ class Test:
     ignore_gap_below: float | None = None
     adverse_impact: bool = False
     fail_on: FailOn = "breach"
+
+    @property
+    def gates(self) -> bool:
+        return self.severity == "fail"
 
     def covering(self, decision: Decision) -> Decision:
         """The decision, on the rows that this test can use."""
@@ -282,7 +295,7 @@ def compile_plan(config: Config, old_gate: bool = False) -> Plan:
         dimensions=dimensions,
         groupings=config.groupings,
         tests=[test for rule in config.rules for test in _tests(config, rule)],
-        design=Design(config.data.count, config.data.weight, config.data.cluster),
+        design=Design(config.data.count, config.data.weight, config.data.cluster, config.data.id),
         floors=Floors(
             config.min_group_size,
             config.min_denominator,

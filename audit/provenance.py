@@ -6,11 +6,15 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
 
+from pydantic import TypeAdapter, ValidationError
+
 from audit.config.schema import Config
+from audit.errors import AuditError
 from audit.result.records import (
     DataFacts,
     DataFile,
     EarlierRun,
+    Failed,
     Finding,
     Note,
     PastRun,
@@ -29,7 +33,28 @@ class RunContext:
     notes: Sequence[Note] = ()
     past_runs: Sequence[PastRun] = ()
     baseline_subject: tuple[Config, DataFacts] | None = None  # what the baseline was an audit of
+    earlier_notes: Sequence[Note] = ()
     old_gate: bool = False  # see `Plan.old_gate`
+
+    @property
+    def failed_before(self) -> list[Failed]:
+        """The groups that failed in the earlier run, and those that it missed for having failed before."""
+        failed = [
+            Failed(group=f.group, segment=f.segment, rows=f.n)
+            for f in self.earlier_findings
+            if (f.verdict == "fail" and f.breach is not None) or f.reason == "baseline"
+        ]
+        for note in self.earlier_notes:
+            if note.code == "group_vanished" and note.level == "blocks":
+                failed += _still_missed(note)
+        return list({repr((one.group, one.segment)): one for one in failed if one.group}.values())
+
+
+def _still_missed(note: Note) -> list[Failed]:
+    try:
+        return TypeAdapter(list[Failed]).validate_python(note.values.get("groups", []))
+    except ValidationError:
+        raise AuditError("The earlier run is damaged: a note of it names no groups. Run it again.") from None
 
 
 def now() -> datetime:

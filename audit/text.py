@@ -59,14 +59,6 @@ def says_unknown(name: str) -> bool:
     return fold(name) in ("?", "-", "--", "n/a", "n.a.") or _UNKNOWN.search(words) is not None
 
 
-def skeleton(text: str) -> str:
-    """What is left of a name without its punctuation, spaces and accents."""
-    letters = unicodedata.normalize("NFKD", fold(text))
-    return "".join(
-        c for c in letters if unicodedata.category(c)[0] not in "PZC" and not unicodedata.combining(c)
-    )
-
-
 def natural_order(text: str) -> list[tuple[int, str]]:
     """A sort key that puts 9 before 10."""
     return [(len(part) if part.isdecimal() else 10**6, part) for part in re.findall(r"\d+|\D+", text)]

@@ -1,4 +1,4 @@
-# Twelve months in which a gap opens. The year as a whole hides it, and gate.recent does not.
+# Twelve months in which a gap opens. The year as a whole hides it, and the trend does not.
 title: Loan approvals by month
 extends: equal_opportunity
 data:

@@ -14,8 +14,8 @@ from audit.cli import app
 from audit.config import sections
 from audit.config.loader import load_config
 from audit.config.schema import Config
+from audit.notes import KINDS
 from audit.result import records
-from audit.result.words.notes import SENTENCES
 from tests.helpers import CONFIGS, ROOT, finding
 from tests.test_recipes import ENV, do
 
@@ -116,13 +116,6 @@ def test_a_guide_quotes_its_example(name, example):
     assert within(quoted, yaml.safe_load(page(f"configs/{example}.yaml")))
 
 
-def note_codes():
-    """The reasons for `incomplete` have sentences too, and no code in the result."""
-    worded = {code for code, says in SENTENCES.items() if not says.__module__.endswith("incomplete")}
-    assert len(worded) > 25
-    return worded
-
-
 def test_every_key_metric_field_note_and_flag_is_in_the_manual():
     from typer.main import get_command
 
@@ -139,8 +132,8 @@ def test_every_key_metric_field_note_and_flag_is_in_the_manual():
         "result": [
             *keys(audit.Result, r.Finding, r.Group, r.DataFacts, r.Alternative, r.Search, r.Change),
             *keys(r.Explanation, r.UnknownBounds, r.Subgroup, r.AdverseImpact, r.Baseline),
-            *note_codes(),
         ],
+        "gate": KINDS,
         "commands": [
             *commands,
             *audit.__all__,

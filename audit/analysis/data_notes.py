@@ -1,23 +1,19 @@
 """What a reader should know about the rows, the names and the labels before trusting the figures."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from audit.catalog import METRICS
-from audit.gate.blanks import blanks
-from audit.gate.completeness import is_on_another_scale, unlabelled
 from audit.gate.study import Study
-from audit.plan import WHOLE
+from audit.plan import AUDITED, CHAMPION, EVERYONE, WHOLE, Decision, Scope
 from audit.result.records import Fact, Figure, Group, fact
 from audit.stats.estimate import critical
-from audit.stats.fisher import pooled_z
-from audit.stats.groups import split
-from audit.stats.rates import Rates
 from audit.tally.tally import Tally
-from audit.text import skeleton
 
 _RARE_CLASS = 0.1
+_FLATTERED_BY_IMBALANCE = {"accuracy", "error_rate", "accuracy_gain"}
+_TOO_MANY_TO_BE_RIGHT = 30  # labelled rows
 _DISAGREEMENT = 0.02  # of the rows: a few overrides, or scores that were rounded, are ordinary
 
 
@@ -26,25 +22,27 @@ def data_notes(study: Study, groups: Sequence[Group]) -> list[Fact]:
     return [*_rows(tally, groups[0]), *_names(tally), *_labels(tally, groups), *_outputs(study, groups[0])]
 
 
+def _largest_loss(tally: Tally) -> dict[str, Any] | None:
+    """The group with the largest share of its rows excluded."""
+    losses = []
+    for name in tally.plan.attributes:
+        ledger = tally.ledger(Scope(EVERYONE), (name,))
+        lost, rows = ledger.in_groups(ledger.cells["excluded"] != ""), ledger.in_groups()
+        losses += [(lost[at], rows[at], ledger.group(at)) for at in np.flatnonzero(lost).tolist()]
+    if not losses:
+        return None
+    lost_rows, all_rows, group = max(losses, key=lambda loss: loss[0] / loss[1])
+    return {"group": group, "lost": round(lost_rows), "cases": round(all_rows)}
+
+
 def _rows(tally: Tally, whole: Group) -> Iterator[Fact]:
     plan = tally.plan
-    if excluded := tally.excluded:
-        losses = [
-            one
-            for name in plan.attributes
-            for one in zip(*tally.losses((name,), WHOLE.decision), strict=True)
-            if one[1]
-        ]
-        worst = max(losses, key=lambda one: one[1] / one[2], default=None)
-        yield fact("rows_excluded", excluded=excluded, rows=tally.rows, worst=worst)
+    if tally.excluded:
+        yield fact("rows_excluded", excluded=tally.excluded, rows=tally.rows, worst=_largest_loss(tally))
+    if tally.partial:
+        yield fact("rows_partial", partial=tally.partial, rows=tally.rows_used)
     if plan.label and whole.labelled < whole.n:
         yield fact("unlabelled_rows", unlabelled=whole.n - whole.labelled, rows=whole.n)
-        # Against everyone else: a failed join, or labels that only the selected get, hits groups unevenly.
-        for group, lacking, rows in unlabelled(tally):
-            elsewhere = (whole.n - whole.labelled - lacking) / max(whole.n - rows, 1)
-            if rows < whole.n and lacking / rows - elsewhere > plan.policy.expect.max_unjudged_share:
-                yield fact("labels_uneven", group=group, unlabelled=lacking, rows=rows, elsewhere=elsewhere)
-                break
     for name in plan.attributes:
         grouping, taken = tally.grouping(WHOLE, (name,)), tally.encoding.levels[name].taken_as_missing
         if n := round(grouping.n[~grouping.known].sum()):
@@ -54,13 +52,6 @@ def _rows(tally: Tally, whole: Group) -> Iterator[Fact]:
         named = (options.members or options.probabilities) if whole.n else {}
         if absent := {group: column for group, column in named.items() if group not in present}:
             yield fact("group_empty", attribute=name, columns=absent)
-    for blank in blanks(tally):
-        if blank.empty < blank.rows or not plan.policy.can_fail:  # or else the audit is incomplete
-            yield fact("many_blanks", **blank._asdict())
-    if whole.selected in (0, whole.n) and whole.n:
-        yield fact("one_decision", positive=bool(whole.selected))
-    for column in tally.encoding.classes.never_positive if tally.rows else ():
-        yield fact("positive_not_seen", column=column)
     if plan.audited.stages:
         cells = tally.cells(())
         if skipped := cells["n"][
@@ -74,18 +65,8 @@ def _rows(tally: Tally, whole: Group) -> Iterator[Fact]:
 
 def _names(tally: Tally) -> Iterator[Fact]:
     for name, levels in tally.encoding.levels.items():
-        dimension = tally.plan.dimensions[name]
         if levels.merged:
-            yield fact("spellings_merged", attribute=dimension.title, merged=levels.merged)
-        alike: dict[str, list[str]] = {}
-        for group in levels.names if not dimension.options.bins else ():
-            # In a number, a point or a minus sign is no slip.
-            alike.setdefault(group if skeleton(group).isdecimal() else skeleton(group), []).append(group)
-        if similar := [names for names in alike.values() if len(names) > 1]:
-            yield fact("similar_groups", attribute=dimension.title, similar=similar)
-    classes = tally.encoding.classes
-    if classes.only_in_label and classes.only_in_prediction and not tally.plan.policy.can_fail:
-        yield fact("classes_differ", label=classes.only_in_label, prediction=classes.only_in_prediction)
+            yield fact("spellings_merged", attribute=tally.plan.dimensions[name].title, merged=levels.merged)
 
 
 def _labels(tally: Tally, groups: Sequence[Group]) -> Iterator[Fact]:
@@ -95,7 +76,9 @@ def _labels(tally: Tally, groups: Sequence[Group]) -> Iterator[Fact]:
     labels = tally.grouping(WHOLE, ()).aggregates.counts.weight[0, : len(tally.classes) or 2].sum(axis=1)
     if (share := labels.min() / labels.sum()) < _RARE_CLASS:
         rarest = tally.classes[labels.argmin()] if tally.classes else bool(labels.argmin())
-        yield fact("imbalanced_labels", share=share, rarest=rarest, baseline=whole.baseline_accuracy)
+        found = fact("imbalanced_labels", share=share, rarest=rarest, baseline=whole.baseline_accuracy)
+        ruled = {test.metric.name for test in tally.plan.tests}
+        yield found.at_most("info") if ruled and not ruled & _FLATTERED_BY_IMBALANCE else found
     accuracy = whole.value_of("accuracy")
     if accuracy is not None and accuracy <= whole.baseline_accuracy + 1e-12:
         yield fact("no_better_than_baseline", accuracy=accuracy, baseline=whole.baseline_accuracy)
@@ -135,13 +118,11 @@ def _end(rate: Figure, reach: float) -> float:
 def _outputs(study: Study, whole: Group) -> Iterator[Fact]:
     """Signs that a column is not what the config takes it for."""
     tally, model = study.tally, study.plan.audited
-    auc = whole.metrics.get("auc")
-    if model.score and auc and auc.value is not None and (auc.value if auc.high is None else auc.high) < 0.5:
-        yield fact("looks_reversed", column=model.score.column, auc=auc.value)
-    elif (column := model.prediction or model.score) and _runs_against_the_label(study, whole):
-        yield fact("looks_reversed", column=column.column, auc=None)
-    if is_on_another_scale(tally):
-        yield fact("threshold_scale", cutoff=model.cutoff, ends=tally.score_range())
+    wrong = next((whole.value_of(name) for name in ("error_rate", "mae") if name in whole.metrics), None)
+    if wrong == 0 and whole.labelled >= _TOO_MANY_TO_BE_RIGHT:
+        yield fact("prediction_equals_label", rows=whole.labelled)
+    if CHAMPION in study.plan.models:
+        yield from _champion(study)
     scores = tally.histograms(WHOLE.decision)
     if model.prediction and model.score and scores and scores.disagreement > _DISAGREEMENT:
         yield fact(
@@ -152,18 +133,25 @@ def _outputs(study: Study, whole: Group) -> Iterator[Fact]:
         )
 
 
-def _runs_against_the_label(study: Study, whole: Group) -> bool:
-    everyone, z = study.estimates(WHOLE, ()), critical(study.plan.confidence)
-    if whole.counts:
-        rates = (everyone.rate(METRICS[name]) for name in ("recall", "false_positive_rate"))
-        found, false = (Rates.of(*split(everyone.cells, rate)) for rate in rates if rate)
-        return bool(pooled_z(found.rate, found.effective_n, false.rate, false.effective_n)[0] < -z)
-    sums = everyone.aggregates.variables
-    if not {"label", "prediction", "error"} <= set(sums):
-        return False
-    label, prediction, error = (
-        sums[name].plain.centred[0, 0, 0] / sums[name].plain.weight[0]
-        for name in ("label", "prediction", "error")
-    )
-    correlation = (label + prediction - error) / (2 * np.sqrt(label * prediction))
-    return whole.labelled == whole.n and bool(correlation * np.sqrt(whole.n) < -z)
+def _champion(study: Study) -> Iterator[Fact]:
+    tally, plan = study.tally, study.plan
+    changes = [test for test in plan.tests if test.against == CHAMPION]
+    if not changes:
+        yield fact("champion_unused")
+    champion = plan.models[CHAMPION]
+    if not (champion.decides and plan.audited.decides and tally.rows_used):
+        return
+    cells = tally.used(Decision(beside=Decision(CHAMPION)), ())
+    if plan.task == "regression":
+        sums = [tally.variables.by_model[key] for key in (AUDITED, CHAMPION)]
+        means = [
+            tally.variables.plain_means(own.get("prediction") or own["capped prediction"], cells)
+            for own in sums
+        ]
+        is_same = np.allclose(means[0], means[1], rtol=1e-12, atol=0)
+    else:
+        is_same = np.array_equal(cells["p"], tally.encoding.decided(cells, Decision(CHAMPION))["p"])
+    # A champion that names only outcomes has the model's own decisions.
+    is_own = (champion.prediction, champion.score) != (plan.audited.prediction, plan.audited.score)
+    if len(cells) and is_same and is_own:
+        yield fact("champion_equals_model")

@@ -7,10 +7,9 @@ from datetime import date
 import numpy as np
 
 from audit.analysis.explanations import can_be_explained
-from audit.gate import recent
 from audit.gate.changes import levelled_down
-from audit.gate.checks import Check
 from audit.gate.findings import Ruling, findings_of
+from audit.gate.hidden import against_the_best
 from audit.gate.study import Study
 from audit.plan import CHAMPION, WHOLE, Plan
 from audit.result.records import Fact, Finding, fact
@@ -65,23 +64,14 @@ def _hidden_gaps(rulings: Sequence[Ruling]) -> Iterator[Fact]:
             or grouping.given_rest
         ):
             continue
-        # With no known better side, the side that the rule limits is taken to be the worse one.
-        for better in (test.direction,) if test.direction else [-side for side in test.limits]:
-            best = replace(check.comparison, other=check.comparison.group, against="best", direction=better)
-            if len(
-                hidden := np.flatnonzero(
-                    (Check(test, best).breached_side != 0) & best.eligible & best.meets_floors
-                )
-            ):
-                worst = hidden[np.argmin(better * best.value[hidden])]
-                groups = grouping.group(worst), grouping.group(best.reference[worst])
-                yield fact(
-                    "reference_hides_gap",
-                    rule=test.rule,
-                    metric=test.metric.name,
-                    against=test.against,
-                    groups=groups,
-                )
+        for best in against_the_best(check):
+            comparison = best.comparison
+            hidden = np.flatnonzero((best.breached_side != 0) & comparison.eligible & comparison.meets_floors)
+            if len(hidden):
+                worst = hidden[np.argmin(comparison.direction * comparison.value[hidden])]
+                groups = grouping.group(worst), grouping.group(comparison.reference[worst])
+                rule = {"rule": test.rule, "metric": test.metric.name}
+                yield fact("reference_hides_gap", **rule, against=test.against, groups=groups)
                 break
 
 
@@ -129,7 +119,11 @@ def _doubts(plan: Plan, findings: Sequence[Finding]) -> Iterator[Fact]:
             f for f in known if f.breach is False and f.recent and f.recent.widening and not f.recent.breach
         ],
     }
-    yield from (fact(code, findings=some) for code, some in kinds.items() if some)
+    for code, some in kinds.items():
+        # Where each of them fails, the findings themselves stand beside the verdict.
+        is_told = code == "recent_breach" and all(finding.verdict == "fail" for finding in some)
+        if some:
+            yield fact(code, findings=some).at_most("info" if is_told else "caution")
 
 
 def _methods(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
@@ -162,13 +156,6 @@ def _methods(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
     ]
     if stand_ins:
         yield fact("weighted_stands_in", findings=stand_ins)
-    if plan.trend and (
-        unwatched := [c.test for c in checks if c.test.severity == "fail" and not recent.has_alarm(c)]
-    ):
-        yield fact(
-            "recent_not_watched",
-            rules=list(dict.fromkeys((test.rule, test.metric.name) for test in unwatched)),
-        )
     gaps = [
         f for r in rulings for f in r.findings.values() if plan.covariates and can_be_explained(r.check, f)
     ]

@@ -7,7 +7,7 @@ import numpy as np
 from audit.arrays import Floats
 from audit.gate.study import Study
 from audit.plan import WHOLE
-from audit.result.records import Cases, Finding, GroupName, Subgroup
+from audit.result.records import Cases, Fact, Finding, GroupName, Subgroup, fact
 from audit.stats.rates import Rates
 from audit.stats.scan import Conditions, Scan
 
@@ -53,3 +53,8 @@ def find_subgroups(study: Study, findings: Sequence[Finding]) -> list[Subgroup]:
             )
         )
     return subgroups
+
+
+def subgroup_notes(subgroups: Sequence[Subgroup]) -> list[Fact]:
+    """The first subgroup that lies in no failing group. One that does is told beside that failure."""
+    return [fact("subgroup_found", subgroup=one) for one in subgroups if not one.concerns][:1]

@@ -37,7 +37,7 @@ def run_context(
         until=earlier.data.until,
     )
     subject = None if baseline is None else (earlier.config, earlier.data)
-    return RunContext(created, window, run, earlier.findings, damaged, past_runs, subject)
+    return RunContext(created, window, run, earlier.findings, damaged, past_runs, subject, earlier.notes)
 
 
 def compare_runs(old: Result, new: Result) -> RunComparison:

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from audit.notes import kind_of
 from audit.result import Result
 from audit.result import words as wording
 from audit.result.records import Change, DataFacts, Finding, Note, Suppression
@@ -23,12 +24,8 @@ _NOT_COMPARED: dict[type, set[str]] = {
     },
     DataFacts: {"name", "sha256", "files"},
     Change: {"before"},
+    Note: {"cure", "values"},
     Suppression: {"omitted"},
-}
-# These describe the copy of the data or an earlier run, and not the audit.
-_NOTES_FROM_OUTSIDE = {
-    *("spellings_merged", "files_skipped", "baseline_differs", "history_damaged"),
-    *("lines_skipped", "column_repeated", "sheets_skipped", "sheet_hidden", "error_cells"),
 }
 _NAMING = ("period", "code", "name", "column", "rule", "measure", "class_", "stage")
 _PLACING = ("segment", "stratum", "group")
@@ -126,7 +123,7 @@ def _by_label(entries: Sequence[Any]) -> dict[str, Any]:
     labelled: dict[str, Any] = {}
     seen = Counter[str]()
     for entry in entries:
-        if isinstance(entry, Note) and entry.code in _NOTES_FROM_OUTSIDE:
+        if isinstance(entry, Note) and kind_of(entry.code).from_outside:
             continue
         label = name = _label(entry)
         while not name or name in labelled:

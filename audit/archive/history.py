@@ -202,6 +202,7 @@ def _identify(folder: Path) -> _Run:
 def _damaged(folder: Path) -> Note:
     return Note(
         code=DAMAGED,
+        level="caution",
         message=f"The earlier run {folder.name} cannot be read, and was passed over. "
         "Restore it, or move it out of the history.",
     )

@@ -25,8 +25,8 @@ from audit.errors import AuditError
 from audit.gate.changes import find_changes
 from audit.result import Result, words
 from audit.result.figures import plural
-from audit.result.portfolio import Audit, Changed, EndingWaiver, Gap, Portfolio, Run, Unreadable
-from audit.result.records import Change, Finding, Note
+from audit.result.portfolio import Attention, Audit, Changed, EndingWaiver, Gap, Portfolio, Run, Unreadable
+from audit.result.records import Change, Finding
 from audit.result.tables import Row, period_name
 from audit.tally.dates import Window
 from audit.text import fold, listing, natural_order, printable
@@ -136,7 +136,7 @@ def _audit(result: Result, runs: list[StoredRun], terms: Terms) -> Audit:
 
 
 def _with_notes(audit: Audit, notes: Iterable[tuple[str, str]]) -> Audit:
-    more = (Note(code=code, message=message) for code, message in notes)
+    more = (Attention(code=code, message=message) for code, message in notes)
     return audit.model_copy(update={"attention": (*audit.attention, *more)})
 
 

@@ -14,6 +14,7 @@ from audit.archive.strata import strata_are_safe
 from audit.archive.withholding import Name, Withheld, name_of, withhold
 from audit.catalog import METRICS, Special
 from audit.errors import AuditError
+from audit.notes import kind_of
 from audit.provenance import config_sha256
 from audit.result import Result
 from audit.result.figures import plural
@@ -41,7 +42,7 @@ from audit.result.words import put_into_words
 Record = TypeVar("Record", bound=BaseModel)
 STRATA = "comparisons under a control"
 WAIVERS = "waivers that no published finding uses"
-_INCOMPLETE = "The reasons hold counts, so this edition withholds them."
+_WITHHELD = "This edition withholds the details, since they can hold counts."
 
 _KEPT: dict[type[BaseModel], str] = {
     Result: "format_version verdict created compared_with assets versions",
@@ -64,20 +65,6 @@ _KEPT: dict[type[BaseModel], str] = {
 # Each is a function of the group's own rows, as every rate and mean is.
 _OWN_METRICS = {"auc", "average_precision", "calibration_error", "macro_f1", "r2"}
 _METRICS_OF_THE_REST = {"representation", "bpsn_auc", "bnsp_auc"}
-# The notes that stay, by what they tell of.
-_NOTES_OF_NO_COUNT = {
-    *("clustered", "heavy_tails", "recent_not_watched", "reference_unused", "similar_groups"),
-    "unknown_is_a_group",
-}
-_NOTES_OF_EVERYONE = {
-    *("one_decision", "positive_not_seen", "unlabelled_rows", "imbalanced_labels", "no_better_than_baseline"),
-    *("looks_reversed", "prediction_disagrees"),
-}
-_NOTES_OF_ANY_FINDING = {
-    *("base_rates_differ", "reference_hides_gap", "simpsons_paradox", "small_groups", "strata_differ"),
-    *("unknowns_could_reverse", "weighted_stands_in", "levelled_down"),
-}
-_NOTES_OF_LATE_GAPS = {"recent_breach", "gap_widening"}
 _PARTS = {
     "subgroups": "scanned subgroups",
     "changes": "changes since an earlier run",
@@ -150,7 +137,7 @@ class _Editor:
         hashed = not full.config.data.count
         return _copy(
             full,
-            incomplete=(_INCOMPLETE,) * bool(full.incomplete),
+            incomplete=self.incomplete,
             config=config,
             config_sha256=config_sha256(config),
             config_file=full.config_file if config == full.config else None,
@@ -338,18 +325,46 @@ class _Editor:
         return _copy(recent, reference=rival, **dict.fromkeys(figures)) if recent.breach else None
 
     @cached_property
-    def notes(self) -> tuple[Note, ...]:
-        findings, codes = self.full.findings, set(_NOTES_OF_NO_COUNT)
+    def may_tell_of(self) -> set[str]:
+        """What a note's sentence may tell of, in the words of `audit.notes`."""
+        findings, allowed = self.full.findings, {"nothing"}
         if self.is_shown({}):
-            codes |= _NOTES_OF_EVERYONE
+            allowed.add("everyone")
         if all(self.is_shown({name: None}) for name in self.full.config.attributes):
-            codes.add("missing_attribute")
+            allowed.add("unknowns")
         if not self.withheld.groups and all(map(self.shows, findings)):
-            codes |= _NOTES_OF_ANY_FINDING
-        late = (f for f in findings if f.recent and (f.recent.breach or f.recent.widening))
+            allowed.add("findings")
+        late = (
+            f for f in findings if f.recent and (f.recent.breach or f.recent.widening or f.recent.untested)
+        )
         if all(self.shows(f) and self.has_periods(f) and self.shows_rivals(f) for f in late):
-            codes |= _NOTES_OF_LATE_GAPS
-        return tuple(Note(code=n.code, message=n.message) for n in self.full.notes if n.code in codes)
+            allowed.add("periods")
+        return allowed
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        """A caution or a block whose sentence is withheld is still told, by its title alone."""
+        notes = {}
+        for note in self.full.notes:
+            kind = kind_of(note.code)
+            if kind.tells_of in self.may_tell_of:
+                public = Note(code=note.code, level=note.level, message=note.message, cure=note.cure)
+            elif note.level == "info" or (kind.from_outside and note.level == "caution"):
+                continue
+            elif kind.tells_of == "everyone":  # its very title could say what a hidden few were given
+                public = Note(code="withheld", level=note.level, message=f"A note is withheld. {_WITHHELD}")
+            else:
+                public = Note(
+                    code=note.code, level=note.level, message=f"{kind.title}. {_WITHHELD}", cure=_WITHHELD
+                )
+            notes[public.code, public.message] = public
+        return tuple(notes.values())
+
+    @property
+    def incomplete(self) -> tuple[str, ...]:
+        blocking = tuple(note.message for note in self.notes if note.level == "blocks")
+        # A result from before 0.3.0 has its reasons in no note.
+        return blocking or ((_WITHHELD,) if self.full.incomplete else ())
 
     def omitted(self, waivers: int) -> Iterator[str]:
         full = self.full
@@ -362,8 +377,9 @@ class _Editor:
             "figures by period": full.periods and self.withheld.periods,
             "the figures of the score": self.lacks_scores,
             "numeric outcomes": full.config.outcomes and full.groups[0].measured is None,
-            "notes that can hold counts": len(self.notes) < len(full.notes),
-            "the reasons why the audit is incomplete": full.incomplete,
+            "notes that can hold counts": any(
+                kind_of(n.code).tells_of not in self.may_tell_of for n in full.notes
+            ),
             WAIVERS: waivers < len(full.config.waivers),
             "the hash of the data": full.config.data.count and full.data.sha256,
             "the hash of the counts": True,

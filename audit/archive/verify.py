@@ -16,6 +16,7 @@ from audit.archive.same_files import with_stored_line_ends
 from audit.config.loader import Settings, load_config
 from audit.config.schema import Config
 from audit.errors import AuditError
+from audit.notes import ACCEPTABLE
 from audit.provenance import RunContext, config_sha256
 from audit.result import Result, from_json, to_json
 from audit.result.stored import require_known_config
@@ -78,7 +79,15 @@ def verify(stored: Result, data: Path | None, config: Path | None, progress: Pro
     notes = [note for note in stored.notes if note.code == DAMAGED]
     window = Window(stored.data.since, stored.data.until)
     old_gate = releases.has_old_gate(stored)
-    context = RunContext(stored.created, window, stored.compared_with, befores, notes, old_gate=old_gate)
+    context = RunContext(
+        stored.created,
+        window,
+        stored.compared_with,
+        befores,
+        notes,
+        earlier_notes=stored.notes,
+        old_gate=old_gate,
+    )
     settings = _settings(stored, data, own)
     fresh = with_stored_line_ends(stored, pipeline.audit(settings, None, context, progress), settings)
 
@@ -91,7 +100,7 @@ def verify(stored: Result, data: Path | None, config: Path | None, progress: Pro
     if stored.config_sha256 != config_sha256(stored.config):
         found.append("The attached config does not have the hash that is stored beside it.")
     differing, passed_over = _sort_out(stored, fresh)
-    for doubt in (*_taken_on_trust(stored, own), *passed_over):
+    for doubt in (*_taken_on_trust(stored, own), *passed_over, *_blocked_today(stored, fresh)):
         warnings.warn(printable(doubt), stacklevel=2)
     if not found:
         found += _corrected(stored, fresh, differing)
@@ -170,6 +179,8 @@ def _settings(stored: Result, data: Path | None, own: Settings | None) -> Settin
             )
         keys["data"]["join"] |= {key: where["join"][key] for key in ("path", "table")}
     keys["report"] |= {"logo": None, "stylesheet": None}
+    if releases.has_old_gate(stored) and not stored.incomplete:  # in its day, no note blocked
+        keys["expect"]["accept"] = ACCEPTABLE
     try:
         settings = load_config(keys | {"extends": None, "history": None})
     except AuditError as error:
@@ -190,6 +201,15 @@ def _other_files(stored: Result, fresh: Result) -> Iterator[str]:
         )
     elif then != now:
         yield f"The files that were read, a joined one among them, are not all the same ({counts})."
+
+
+def _blocked_today(stored: Result, fresh: Result) -> Iterator[str]:
+    doubts = [note.code for note in fresh.notes if note.code in ACCEPTABLE]
+    if releases.has_old_gate(stored) and stored.verdict == "pass" and doubts:
+        yield (
+            "The report passed under the defaults of its day. Today it might be incomplete, for "
+            f"{', '.join(dict.fromkeys(doubts))}. Run the audit again."
+        )
 
 
 def _taken_on_trust(stored: Result, own: Settings | None) -> Iterator[str]:

@@ -21,19 +21,8 @@ _NEVER_BLANK = {
     *("where", "count", "weight", "threshold", "positive", "reference", "extends", "fail_on", "scan"),
     *("min_rows", "max_gap_days", "max_excluded_share", "max_unjudged_share"),
     *("max_smd", "max_worsening", "side", "segment", "stage", "recent", "max_accuracy_loss", "unknown_names"),
-    *(
-        "segments",
-        "stages",
-        "outcomes",
-        "champion",
-        "explain",
-        "alternatives",
-        "cluster",
-        "cap",
-        "per",
-        "better",
-    ),
-    *("probabilities", "members", "separator", "bins", "cutoffs", "models"),
+    *("segments", "stages", "outcomes", "champion", "explain", "alternatives", "cluster", "id", "cap", "per"),
+    *("better", "probabilities", "members", "separator", "bins", "cutoffs", "models"),
 }
 
 _FENCED = rb"(?s)\A(?:\xef\xbb\xbf)?(\s*)```\w*[ \t]*([\r\n].*[\r\n])```\s*\Z"

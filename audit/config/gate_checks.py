@@ -7,6 +7,7 @@ from audit.config.document import Problem
 from audit.config.group_checks import unknown_attribute
 from audit.config.schema import Config
 from audit.config.sections import Measure, Rule, Waiver
+from audit.notes import ACCEPTABLE, KINDS
 from audit.text import fold, quoted, suggestion
 
 
@@ -18,6 +19,7 @@ def gate_problems(config: Config) -> Iterator[Problem]:
             yield from unknown_attribute(config, name, ("waivers", index, "group"))
     yield from _tolerance(config)
     yield from _recent(config)
+    yield from _accepted(config)
 
 
 def _possible(config: Config, rule: Rule, measure: Measure) -> tuple[float, float]:
@@ -99,3 +101,16 @@ def _recent(config: Config) -> Iterator[Problem]:
             ("gate", "recent"),
             "gate.recent looks at the latest periods of a trend. Add `trend: month`, or remove it.",
         )
+
+
+def _accepted(config: Config) -> Iterator[Problem]:
+    for index, code in enumerate(config.expect.accept):
+        if code in ACCEPTABLE:
+            continue
+        if code not in KINDS:
+            fault = f"there is no note {quoted(code)}. {suggestion(code, ACCEPTABLE)}"
+        elif KINDS[code].level == "blocks":
+            fault = f"{code} cannot be accepted. Mend the data, or change the limit that its message names."
+        else:
+            fault = f"{code} never blocks a pass. Take it out."
+        yield ("expect", "accept", index), f"expect.accept: {fault}"

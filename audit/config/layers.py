@@ -107,6 +107,12 @@ class Layers:
         self._prepare(layer, Path())
         self._merge(config, layer, (), add=False)
 
+    def record_over_default(self, config: Keys, path: KeyPath) -> None:
+        """Lists a setting among the overrides, though it replaced nothing that was written."""
+        parent = _at(config, path[:-1])
+        if parent and all(override.key != ".".join(map(str, path)) for override in self.overrides):
+            self._record(path, None, parent[path[-1]], "the default", parent.places[path[-1]])
+
     def rebased(self, path: str, folder: Path) -> str:
         if Path(path).is_absolute() or path.startswith("~") or "://" in path or folder == self.folder:
             return path

@@ -124,6 +124,8 @@ def load_config(
     # So that a fault in a later rule is still told with its own line.
     _keep_items(written, "rules", [applies(config, rule) for rule in config.rules])
     config = written_out(config)
+    if config.expect.accept:
+        layers.record_over_default(written, ("expect", "accept"))
     settings = Settings(config, layers.folder, tuple(layers.overrides), origin, written, file)
     problems += [f"{settings.place(*path)}: {message}" for path, message in checks.problems(config)]
     if problems:

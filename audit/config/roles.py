@@ -16,6 +16,7 @@ _TOGETHER = (
     {*_SORTING, "outcome", "per"},
     {"date", "control", "segment", "explain column"},
     {"date", "cluster", "explain column"},
+    {"cluster", "id"},
     {"label", "explain column"},
     {"membership", "attribute", "scan column"},
     {"outcome", "per", "label"},
@@ -37,7 +38,7 @@ def columns(config: Config) -> list[Use]:
         uses.append(Use(config.label.column, "label", ("label", "column")))
     uses += _outputs(config)
     plain = {"count": data.count, "weight": data.weight, "date": data.date and data.date.column}
-    plain["cluster"] = data.cluster
+    plain |= {"cluster": data.cluster, "id": data.id}
     uses += [Use(column, role, ("data", role)) for role, column in plain.items() if column]
     for name, outcome in config.outcomes.items():
         uses.append(Use(outcome.column, "outcome", ("outcomes", name, "column")))

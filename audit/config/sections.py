@@ -97,6 +97,7 @@ class Data(Section):
     description: Text | None = None
     cluster: Name | None = described("A column whose rows belong together, such as a person or a prompt.")
     test_data: TestData | None = described("Says that the rows are test data, and not the model's history.")
+    id: Name | None = described("A column that tells one person from another. Its values are never shown.")
 
 
 class ClassColumn(Section):
@@ -296,6 +297,9 @@ class Expect(Section):
     max_unlabelled_share: Share | None = described("Of any one group that meets the size floors.")
     groups: dict[Name, Texts] = described("For each attribute, the groups that must appear.", {})
     max_gap_days: Annotated[int, Field(ge=1)] | None = None
+    accept: Texts = described(
+        "Codes of blocking notes that you have looked into. Each is then a caution.", ()
+    )
 
 
 class Waiver(Section):

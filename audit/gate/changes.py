@@ -52,6 +52,11 @@ def levelled_down(then: Sequence[float | None], now: Sequence[float | None], dir
     return len(moves) == 2 and moves[1][1] < 0 and moves[0][1] <= -_TOKEN_GAIN * moves[1][1]
 
 
+def change_notes(changes: Sequence[Change]) -> list[Fact]:
+    closed = [change.before for change in changes if change.change == "levelled_down"]
+    return [fact("levelled_down_since", findings=closed)] if closed else []
+
+
 def what_differs(earlier: tuple[Config, DataFacts], later: tuple[Config, DataFacts]) -> list[Fact]:
     """Two runs can be compared whatever they were of, but the reader must know."""
 

@@ -180,7 +180,7 @@ class Comparison:
         return self.eligible & ~self.contenders & (self.direction * self.difference.value > 0)
 
     def gap_z(self, own: Indices, reference: Indices, side: int) -> Floats:
-        """The evidence that each group's figure lies on that side of its reference's. It holds in tiny groups."""
+        """The evidence that each figure lies on that side of its reference's. It holds in tiny groups."""
 
         def score(first: Indices, second: Indices) -> Floats:
             z = self.estimate_of(first, second, "difference").z(0, side, True)
@@ -367,6 +367,24 @@ class Comparison:
                 )
             )
         return sizes
+
+    def share_compared(self, taking_part: Mask) -> Floats:
+        """Under a control, as (entries, strata): the share of each stratum that has a counterpart among the
+        groups that take part."""
+        grouping = self.grouping
+        has_one = (self.against != "best") & ~self.is_reference
+
+        def counterparts(values: Floats, others: Floats) -> Floats:
+            own = values * taking_part[:, None]
+            every = np.zeros((len(grouping.slices), values.shape[1]))
+            np.add.at(every, grouping.slice_of, own)
+            return np.where(has_one[:, None], others[self.reference], every[grouping.slice_of] - own)
+
+        return self.group.compared(
+            self.entries,
+            counterparts(self.group.stratum_rows, self.other.stratum_rows),
+            counterparts(self.group.strata.cases, self.other.strata.cases),
+        )
 
     def _enough_compared(self, own: Indices, reference: Indices) -> Mask:
         first, second = self.compared_sizes(own, reference)

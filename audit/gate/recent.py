@@ -17,7 +17,7 @@ from audit.stats.estimate import Estimate, Withheld, critical_among
 from audit.stats.means import Standardized
 from audit.stats.series import Series
 from audit.stats.strata import Strata
-from audit.tally.aggregates import Grouping, Stratified
+from audit.tally.aggregates import Stratified
 
 _CELLS_AT_ONCE = 500_000
 
@@ -51,10 +51,10 @@ def _last_periods(study: Study, evidence: Evidence) -> dict[int, Recent]:
     scope = whole.scope._replace(by_period=True)
     check = Check(whole.test, study.comparison(scope, whole.test, whole.class_), scope)
     comparison, grouping = check.comparison, check.grouping
-    wholes = {_identity(whole.grouping, entry): entry for entry in np.flatnonzero(whole.testable).tolist()}
+    wholes = {whole.grouping.identity(entry): entry for entry in np.flatnonzero(whole.testable).tolist()}
     latest: dict[int, list[int]] = {}
     for entry in np.flatnonzero(check.testable).tolist():  # in order of period
-        if (own := wholes.get(_identity(grouping, entry))) is not None:
+        if (own := wholes.get(grouping.identity(entry))) is not None:
             earlier = [] if comparison.meets_floors[entry] else latest.get(own, [])
             latest[own] = [*earlier, entry]
     z = np.full(len(grouping), np.nan)
@@ -84,11 +84,6 @@ def _last_periods(study: Study, evidence: Evidence) -> dict[int, Recent]:
             latest_period=period,
         )
     return found
-
-
-def _identity(grouping: Grouping, entry: int) -> tuple[object, ...]:
-    """What a group has in common with itself in a period."""
-    return grouping.keys[entry], *(grouping.slices[grouping.slice_of[entry]].segment or {}).values()
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,6 @@ from audit.text import printable
 
 _MOST = 10  # of each level, that GitHub shows for one step
 _LONGEST = 4_000  # the runner cuts a message at 4,096 characters
-# Notes that ask somebody to act. The others would stand on every pull request.
-_UPKEEP = {
-    "waiver_expired": "Expired waiver",
-    "history_damaged": "Damaged history",
-    "gap_widening": "Widening gap",
-    "levelled_down": "Levelled down",
-    "strata_differ": "A gap that an average hides",
-}
 
 
 def annotations(result: Result) -> str:
@@ -39,7 +31,7 @@ def annotations(result: Result) -> str:
     if story.hidden_recent:
         warnings.append(("Recent breach, withheld", cautions.edition(story)))
     warnings += [("Over time", words.trend_summary(story))] if story.slipping and not story.recent else []
-    warnings += [(_UPKEEP[note.code], note.message) for note in result.notes if note.code in _UPKEEP]
+    warnings += [(note.title, note.message) for note in cautions.beside_the_verdict(story)]
     if result.verdict == "none":  # the job is green all the same
         warnings.append(("No verdict", "No rule has severity fail, so this audit could not have failed."))
     warnings += entries(f for f in story.concerns if f.verdict != "fail" and not story.is_late(f))

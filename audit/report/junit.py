@@ -43,9 +43,10 @@ def document(result: Result) -> str:
             add("more", "Further findings", case[2], f"{len(cases) - place:,} more are in audit.json.")
             break
         size += len(ET.tostring(add(*case), encoding="utf-8"))
-    ET.SubElement(suite, "system-out").text = _text(
-        f"{words.VERDICTS[result.verdict]}: {result.headline} {cautions.context(words.Story(result))}", 4_000
-    )
+    story = words.Story(result)
+    lines = [f"{words.VERDICTS[result.verdict]}: {result.headline} {cautions.context(story)}"]
+    lines += [f"Caution: {note.message}" for note in cautions.beside_the_verdict(story)]
+    ET.SubElement(suite, "system-out").text = "\n".join(_text(line, 4_000) for line in lines)
     for element in (root, suite):
         element.set("tests", str(len(suite.findall("testcase"))))
         for attribute, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):

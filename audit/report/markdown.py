@@ -92,6 +92,7 @@ def _body(story: Story) -> list[str]:
         _list(
             "Why it is incomplete" if result.verdict == "incomplete" else "Also incomplete", result.incomplete
         ),
+        _list("Cautions", [note.message for note in cautions.beside_the_verdict(story)]),
         *(f"**{lead}:** {text(line)}" for lead, line in leads if line),
         _before_and_after(story),
         _findings(story) if story.ordered else _groups(result),
@@ -259,9 +260,7 @@ def _changes_table(entries: Sequence[Change], voice: Voice) -> str:
 
 
 def _notes(story: Story) -> str:
-    # With one recent breach, the headline has told it.
-    told = ("recent_breach",) if story.recent == [story.lead] else ()
-    return _list("Notes", [note.message for note in story.result.notes if note.code not in told])
+    return _list("Notes", [note.message for note in story.result.notes if note.level == "info"])
 
 
 def _join(*parts: str) -> str:

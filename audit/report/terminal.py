@@ -19,6 +19,7 @@ _COLOURS = {
     "Fail": "red",
     "Incomplete": "yellow",
     "Warning": "yellow",
+    "Caution": "yellow",
     "Pass": "green",
     "Error": "red",
     "New": "red",

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from audit.result.records import Finding, Note, Record, Verdict, one_of
+from audit.result.records import Finding, Record, Verdict, one_of
 
 
 class Run(Record):
@@ -38,6 +38,13 @@ class EndingWaiver(Record):
     findings: int = Field(description="Those of the latest run that it covers.")
 
 
+class Attention(Record):
+    """A reason to look at an audit."""
+
+    code: str
+    message: str
+
+
 class Audit(Record):
     """One model, as its latest run found it."""
 
@@ -52,7 +59,7 @@ class Audit(Record):
     age_days: int
     stale: bool
     public: bool
-    attention: tuple[Note, ...]
+    attention: tuple[Attention, ...]
     checks: dict[str, int] = Field(description="By verdict.")
     runs: int
     failed_in_a_row: int

@@ -51,6 +51,19 @@ def columns(condition: exp.Expr) -> list[str]:
     return [_name(column) for column in condition.find_all(exp.Column)]
 
 
+def blind_to_blanks(condition: exp.Expr) -> list[str]:
+    """The columns whose empty cells fail a test that was not aimed at them, as in `status <> 'withdrawn'`
+    or `age >= 18`. With `status = 'done'`, the user has named the rows to keep."""
+
+    def excludes(node: exp.Expr | None) -> bool:
+        if node is None:
+            return False
+        is_open = isinstance(node, (exp.Not, exp.NEQ, exp.Between, *_ORDER)) or node.args.get("negate")
+        return bool(is_open) or excludes(node.parent)
+
+    return list(dict.fromkeys(_name(one) for one in condition.find_all(exp.Column) if excludes(one)))
+
+
 def _name(column: exp.Column) -> str:
     return ".".join(part.name for part in column.parts)
 

@@ -97,7 +97,7 @@ class Profile:
     @cached_property
     def is_numeric(self) -> bool:
         """Numbers, and perhaps a word or two for unknown."""
-        return bool(self.number_of) and len(self.texts) <= 3 and all(map(_is_no_number, self.texts))
+        return bool(self.number_of) and len(self.texts) <= 3 and all(map(is_no_number, self.texts))
 
     @cached_property
     def is_whole(self) -> bool:
@@ -204,6 +204,6 @@ def explained(known: Profile, sought: Profile) -> float:
     return float((right.sum() - blind) / (both.sum() - blind)) if both.sum() > blind else 0
 
 
-def _is_no_number(text: str) -> bool:
+def is_no_number(text: str) -> bool:
     """Among numbers, NA can be no group."""
     return text in MISSING_WORDS or means_unknown(text)

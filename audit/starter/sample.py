@@ -15,8 +15,8 @@ from audit.source.files.paths import find_files
 from audit.source.opening import local_engine
 from audit.source.table import Column, Need, Part, relation
 from audit.starter import names
-from audit.starter.profile import FEW, Profile, words_of
-from audit.text import MISSING_WORDS, fold, listing, means_unknown, trim
+from audit.starter.profile import FEW, Profile, is_no_number, words_of
+from audit.text import fold, listing, trim
 
 SIZE = 20_000
 _TOP = 5  # the rows that are searched for a second header
@@ -66,9 +66,7 @@ def _second_header(sample: Sample) -> list[str] | None:
         odd = [
             key
             for key, column in filled
-            if column.rows.get(key, 0) <= 1
-            and re.search(r"[^\W\d_e]", key)
-            and not (key in MISSING_WORDS or means_unknown(key))
+            if column.rows.get(key, 0) <= 1 and re.search(r"[^\W\d_e]", key) and not is_no_number(key)
         ]
         if len(odd) >= max(2, 0.75 * len(filled)):
             return cells

@@ -195,6 +195,10 @@ class Grouping:
         period = np.unique([one.period or "" for one in self.slices], return_inverse=True)[1][self.slice_of]
         return np.bincount(period, values).astype(float)[period]
 
+    def identity(self, index: int) -> tuple[object, ...]:
+        """What an entry has in common with itself in another period, or under another decision."""
+        return self.keys[index], *(self.slices[self.slice_of[index]].segment or {}).values()
+
     def group(self, index: int) -> Names:
         return dict(zip(self.attributes, self.names[index], strict=True))
 

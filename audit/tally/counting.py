@@ -50,7 +50,13 @@ def count(plan: Plan, source: Source, where_place: str, window: Window) -> Tally
     ends = np.searchsorted(cells["set"], np.arange(len(sets) + 1))
     by_set = {keys: cells.take(slice(ends[index], ends[index + 1])) for index, keys in enumerate(sets)}
     tally = Tally(
-        encoding, variables, by_set, lambda keys: encoding.clean(_query(rows, variables, [keys])), days
+        encoding,
+        variables,
+        by_set,
+        lambda keys: encoding.clean(_query(rows, variables, [keys])),
+        days,
+        surveys.dropped_as_blank(rows, window),
+        surveys.repeated_ids(rows),
     )
     _check_size(tally)
     return tally

@@ -9,6 +9,7 @@ import numpy as np
 from audit.arrays import whole
 from audit.plan import AUDITED, WHOLE, Columns, Decision, Plan, Scope
 from audit.tally.tally import Tally
+from audit.tally.variables import UNCAPPED_PREDICTION
 from audit.text import fold
 
 
@@ -37,7 +38,8 @@ def tally_sha256(tally: Tally) -> str:
             ):
                 digest.update(whole(sums.counts.rows[run]).astype("<i8").tobytes())
                 digest.update(_rounded(sums.counts.weight[run]))
-            for variable in grouping.aggregates.variables.values() if name != "scan" else ():
+            variables = [v for key, v in grouping.aggregates.variables.items() if key != UNCAPPED_PREDICTION]
+            for variable in variables if name != "scan" else ():
                 weight, mean, centred = (part[run] for part in vars(variable.plain).values())
                 digest.update(_rounded(centred[:, 0, 0] + weight * mean[:, 0] ** 2))
 

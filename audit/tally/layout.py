@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.arrays import Indices, distinct, look_up
+from audit.arrays import Indices, Mask, distinct, look_up
 from audit.errors import AuditError
 from audit.plan import Columns
 from audit.tally import limits
@@ -16,6 +16,7 @@ from audit.tally.levels import MISSING
 from audit.text import quoted
 
 UNKNOWN = 10**6  # the code of the missing group, which sorts last
+POOLED = UNKNOWN - 1  # the code of the small groups together
 
 
 def level_names(encoding: Encoding, columns: Columns, codes: list[int]) -> Names:
@@ -34,9 +35,18 @@ class Slicing:
     encoding: Encoding
     segmentation: Columns
     periods: list[str] | None
-    pool: Cells  # the rows that any decision may use
+    cells: Cells  # the rows that any decision may use
+    pooled: frozenset[tuple[int, ...]] = frozenset()  # as `Pool.segments`
 
     def codes(self, cells: Cells) -> Indices:
+        codes = self._own_codes(cells)
+        if not self.pooled:
+            return codes
+        together = np.full_like(codes, UNKNOWN)
+        together[:, 0] = np.where(_is_among(codes, self.pooled), 0, -1)
+        return together
+
+    def _own_codes(self, cells: Cells) -> Indices:
         places = {name: place for place, name in enumerate(self.periods or ())}
         period = cells.recode("period", lambda name: places.get(name, -1) if self.periods is not None else 0)
         segment = self.encoding.codes(cells, self.segmentation)
@@ -47,7 +57,7 @@ class Slicing:
         is_whole = self.periods is None and not self.segmentation
         if is_whole:
             return np.zeros((1, 1), int)
-        codes = self.codes(self.pool)
+        codes = self.codes(self.cells)
         return distinct(codes[codes[:, 0] >= 0])[0]
 
     @cached_property
@@ -71,7 +81,8 @@ class Layout:
 
     slicing: Slicing
     attributes: Columns
-    pool: Cells
+    cells: Cells  # as in `Slicing`
+    pooled: frozenset[tuple[int, ...]] = frozenset()  # as `Pool.groups`
 
     @property
     def encoding(self) -> Encoding:
@@ -83,8 +94,8 @@ class Layout:
         slices = np.arange(len(self.slicing.table))
         if not self.attributes:
             return slices[:, None]
-        cell, codes = self._groups(self.pool)
-        found = np.column_stack([self.slicing.slice_of(self.pool)[cell], codes])
+        cell, codes = self._groups(self.cells)
+        found = np.column_stack([self.slicing.slice_of(self.cells)[cell], codes])
         options, keys = (
             self.encoding.plan.options(self.attributes),
             self.encoding.levels[self.attributes[0]].keys,
@@ -118,8 +129,12 @@ class Layout:
         return self._spelled([self.encoding.levels[name].names for name in self.attributes])
 
     def _spelled(self, texts: list[tuple[str, ...]]) -> list[Key]:
+        special = {UNKNOWN: None, POOLED: "(small groups)"}
         return [
-            tuple(None if code == UNKNOWN else own[code] for code, own in zip(codes, texts, strict=True))
+            tuple(
+                special[code] if code in special else own[code]
+                for code, own in zip(codes, texts, strict=True)
+            )
             for codes in self.table[:, 1:].tolist()
         ]
 
@@ -130,6 +145,16 @@ class Layout:
         return cell[entry >= 0], entry[entry >= 0]
 
     def _groups(self, cells: Cells) -> tuple[Indices, Indices]:
+        """Pairs of a cell and the codes of a group that holds it."""
+        cell, codes = self._own_groups(cells)
+        if not self.pooled:
+            return cell, codes
+        is_small = _is_among(np.column_stack([self.slicing.slice_of(cells)[cell], codes]), self.pooled)
+        # Where groups overlap, a cell may be in two of the small ones.
+        pairs = distinct(np.column_stack([cell, np.where(is_small[:, None], POOLED, codes)]))[0]
+        return pairs[:, 0], pairs[:, 1:]
+
+    def _own_groups(self, cells: Cells) -> tuple[Indices, Indices]:
         codes = self.encoding.codes(cells, self.attributes)
         # A cell with any part unknown is unknown in all.
         missing = (codes == MISSING).any(axis=1)
@@ -161,3 +186,7 @@ class Layout:
         outside[cell[group >= 0], group[group >= 0]] = False
         cell, group = np.nonzero(outside)
         return cell, groups[group]
+
+
+def _is_among(rows: Indices, chosen: frozenset[tuple[int, ...]]) -> Mask:
+    return look_up(np.array(sorted(chosen)), rows) >= 0

@@ -65,11 +65,11 @@ def sums(
 ) -> MembershipSums:
     encoding, rate = layout.encoding, metric.rate(layout.encoding.plan.positive_is)
     key, levels = encoding.rows.keys[layout.attributes[0]], encoding.levels[layout.attributes[0]]
-    groups = [place for place in range(len(levels.keys)) if layout.pool[f"{key}_n{place}"].sum() > 0]
+    groups = [place for place in range(len(levels.keys)) if layout.cells[f"{key}_n{place}"].sum() > 0]
     terms, origin = [], 0.0
     if isinstance(metric.estimator, Mean):
         name = variables.by_model[decision.model][metric.estimator.variable]
-        means = variables.plain_means(name, layout.slicing.pool)[:, 0]
+        means = variables.plain_means(name, layout.slicing.cells)[:, 0]
         origin = 0.0 if np.isnan(means).all() else float(np.nanmedian(means))
         variable, about = variables.defined[name], encoding.rows.source.engine.dialect.number(origin)
         terms = [f"({term} - {about})" for term in (variable.terms[0], *variable.when_positive[:1])]

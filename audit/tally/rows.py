@@ -9,7 +9,7 @@ from audit.plan import AUDITED, CHAMPION, Model, Plan
 from audit.source.opening import Source
 from audit.source.where import Filter
 from audit.tally import dates
-from audit.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold
+from audit.text import FALSE_WORDS, TRUE_WORDS, fold
 
 # Fourth powers of a number are summed, and must stay finite.
 _LARGEST = 1e60
@@ -48,6 +48,7 @@ class Rows:
     drop_no_rows: bool = False  # costs a read of every column, so it is off until it is seen to be needed
     periods: dict[str, str] | None = field(default=None, hash=False)  # by date key, within the window
     has_window: bool = False
+    condition: str | None = None  # SQL that stands in for `where`
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -88,8 +89,8 @@ class Rows:
     @cached_property
     def filter(self) -> tuple[str, dict[tuple[str, str], str]]:
         """The condition of `where`, and the tests for values that it cannot read."""
-        if self.source.condition is None:
-            return "TRUE", {}
+        if self.condition or self.source.condition is None:
+            return self.condition or "TRUE", {}
         date = self.plan.date
         writer = Filter(self.source.relation, self.where_place, date.timezone if date else "UTC")
         return writer.condition(self.source.condition), writer.unreadable
@@ -190,10 +191,9 @@ class Rows:
         }
         chosen |= {f"fault{index}": fault.sql for index, fault in enumerate(self.faults)}
         if cluster := self.plan.design.cluster:
-            folded, unknown = self.source.relation.folded(cluster), dialect.literals(MISSING_WORDS)
-            chosen["cluster"] = f"CASE WHEN {folded} NOT IN {unknown} THEN {folded} END"
-            if (column := self.source.relation.column(cluster)).kind == "number":  # far quicker than its text
-                chosen["cluster"] = column.sql
+            chosen["cluster"] = self._identifier(cluster)
+        if self.plan.design.id:
+            chosen["person"] = self._identifier(self.plan.design.id)
         if self.periods is not None:
             # No key is a lone space, and VALUES may not be empty.
             pairs = ", ".join(map(dialect.literals, self.periods.items() or [(" ", "")]))
@@ -300,7 +300,17 @@ class Rows:
         """Aggregates for a cell's rows, weight and squared weight."""
         total, design = self.source.engine.dialect.float_sum, self.plan.design
         rows = {"n": "SUM(n)" if design.count else "COUNT(*)"}
-        return rows | {"w": f"{total}(n * w)", "w2": f"{total}(n * w * w)"} if design.weight else rows
+        if not design.weight:
+            return rows
+        weightless = "SUM(CASE WHEN w = 0 THEN n ELSE 0 END)"
+        return rows | {"w": f"{total}(n * w)", "w2": f"{total}(n * w * w)", "weightless": weightless}
+
+    def _identifier(self, name: str) -> str:
+        """NULL where the cell is empty."""
+        relation = self.source.relation
+        if (column := relation.column(name)).kind == "number":  # far quicker than its text
+            return column.sql
+        return f"CASE WHEN NOT {relation.is_missing(name)} THEN {relation.folded(name)} END"
 
     def _text(self, column: str) -> str:
         return f"COALESCE({self.source.relation.text(column)}, '')"

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
+from audit.config.sections import Date
 from audit.errors import AuditError
 from audit.plan import AUDITED
+from audit.source import where
 from audit.tally import dates, limits
 from audit.tally.cells import Cells, grouped
 from audit.tally.dates import Window
@@ -116,11 +118,8 @@ def survey_dates(rows: Rows, window: Window) -> tuple[Rows, list[date]]:
     if fold(options.column) in map(fold, found):  # a repeated header
         rows = replace(rows, drop_no_rows=True)
         found = keys(rows)
-    if rows.source.relation.column(options.column).kind in ("day", "instant"):
-        options = options.model_copy(update={"format": None})  # the engine has written these as ISO
-    days = {
-        key: day for key, day in dates.parse_days(found, options).items() if day is None or window.holds(day)
-    }
+    parsed = dates.parse_days(found, _as_written(rows, options))
+    days = {key: day for key, day in parsed.items() if day is None or window.holds(day)}
     if window or trend:
         periods = {
             key: dates.period_name(day, trend) if day and trend else "all" if day else ""
@@ -128,6 +127,41 @@ def survey_dates(rows: Rows, window: Window) -> tuple[Rows, list[date]]:
         }
         rows = replace(rows, periods=periods, has_window=bool(window))
     return rows, sorted({day for day in days.values() if day})
+
+
+def dropped_as_blank(rows: Rows, window: Window) -> int:
+    """The rows of the window that `where` neither keeps nor rejects, because a cell is empty."""
+    source, options = rows.source, rows.plan.date
+    if source.condition is None or not (columns := where.blind_to_blanks(source.condition)):
+        return 0
+    is_blank = " OR ".join(map(source.relation.is_missing, columns))
+    dropped = replace(rows, condition=f"({rows.filter[0]} IS NULL AND ({is_blank}))", drop_no_rows=True)
+    size = "SUM(repeats)" if rows.plan.design.count else "COUNT(*)"
+    if not (window and options):
+        return int(source.engine.rows(f"SELECT {size} FROM ({dropped.filtered}) dropped")[0][0] or 0)
+    sql = (
+        f"SELECT day_key, {size} FROM ({dropped.filtered}) dropped GROUP BY day_key LIMIT {limits.SPELLINGS}"
+    )
+    by_key = {key: int(n or 0) for key, n in source.engine.rows(sql)}
+    try:
+        days = dates.parse_days(by_key, _as_written(rows, options))
+    except AuditError:  # these rows are not audited, so their dates need not be sound
+        return sum(by_key.values())
+    return sum(by_key[key] for key, day in days.items() if day is None or window.holds(day))
+
+
+def repeated_ids(rows: Rows) -> int:
+    """The rows whose id an earlier row has too. With clusters, that is allowed for."""
+    if not rows.plan.design.id or rows.plan.design.cluster:
+        return 0
+    sql = f"SELECT SUM(n) - COUNT(DISTINCT person) FROM ({rows.used}) used WHERE person IS NOT NULL"
+    return int(rows.source.engine.rows(sql)[0][0] or 0)
+
+
+def _as_written(rows: Rows, options: Date) -> Date:
+    """The engine writes a column of real dates as ISO, whatever format the config gives."""
+    is_typed = rows.source.relation.column(options.column).kind in ("day", "instant")
+    return options.model_copy(update={"format": None}) if is_typed else options
 
 
 def origin(rows: Rows, number: str) -> float:

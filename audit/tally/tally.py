@@ -1,23 +1,24 @@
 """The tally: the query's clean cells, which it adds up for any scope and grouping."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, distinct
+from audit.arrays import Indices, distinct
 from audit.errors import AuditError
-from audit.plan import AUDITED, EVERYONE, Columns, Decision, Plan, Scope
+from audit.plan import AUDITED, EVERYONE, Columns, Decision, Plan, Pool, Scope
 from audit.tally import limits, membership
-from audit.tally.aggregates import Aggregates, Counts, Grouping, Names, Stratified, VariableSums, cell_table
+from audit.tally.aggregates import Aggregates, Counts, Grouping, Stratified, VariableSums, cell_table
 from audit.tally.cells import Cells, Keys
 from audit.tally.clusters import Clusters
 from audit.tally.encoding import Encoding
 from audit.tally.further import Further
 from audit.tally.layout import Layout, Slicing, level_names
+from audit.tally.ledger import Ledger
 from audit.tally.scores.binning import ScoreHistograms
 from audit.tally.scores.histogram import POSITIVE, UNLABELLED
 from audit.tally.variables import Variables
@@ -47,6 +48,8 @@ class Tally:
     sets: dict[Keys, Cells]  # by the keys that they are grouped by
     query: Callable[[Keys], Cells]
     days: list[date]  # that have rows, within the window
+    dropped_as_blank: int = 0  # by `where`, only because a cell that it reads is empty
+    repeated_ids: int = 0  # rows whose `data.id` an earlier row has too
     answers: dict[Any, Any] = field(default_factory=dict)
 
     @property
@@ -82,13 +85,13 @@ class Tally:
 
     @cached_property
     def periods(self) -> list[str]:
-        return sorted(set(self._pool(())["period"]) - {""}) if self.plan.trend else []
+        return sorted(set(self._usable(())["period"]) - {""}) if self.plan.trend else []
 
     @_kept
     def view(self, decision: Decision) -> Decision:
         """The plainest decision that covers the same rows, so that the two share their sums."""
-        plain, pool = Decision(decision.model, decision.stage, decision.cutoff), self._pool(())
-        is_same = np.array_equal(self.encoding.covers(pool, decision), self.encoding.covers(pool, plain))
+        plain, cells = Decision(decision.model, decision.stage, decision.cutoff), self._usable(())
+        is_same = np.array_equal(self.encoding.covers(cells, decision), self.encoding.covers(cells, plain))
         return plain if is_same or decision.stage else decision
 
     @cached_property
@@ -108,26 +111,27 @@ class Tally:
             self.answers[key] = self.encoding.used(cells, decision)
         return cast(Cells, self.answers[key])
 
-    def _pool(self, columns: Columns) -> Cells:
+    def _usable(self, columns: Columns) -> Cells:
         cells = self.cells(columns)
-        if (key := (id(cells), "pool")) not in self.answers:
+        if (key := (id(cells), "usable")) not in self.answers:
             self.answers[key] = cells.take(cells["excluded"] == "")
         return cast(Cells, self.answers[key])
 
     @_kept
     def slicing(self, segmentation: Columns, by_period: bool) -> Slicing:
         return Slicing(
-            self.encoding, segmentation, self.periods if by_period else None, self._pool(segmentation)
+            self.encoding, segmentation, self.periods if by_period else None, self._usable(segmentation)
         )
 
     def layout(self, scope: Scope, attributes: Columns) -> Layout:
-        return self._layout(scope.segmentation, scope.by_period, attributes)
+        return self._layout(scope.segmentation, scope.by_period, scope.pool, attributes)
 
     @_kept
-    def _layout(self, segmentation: Columns, by_period: bool, attributes: Columns) -> Layout:
-        return Layout(
-            self.slicing(segmentation, by_period), attributes, self._pool((*segmentation, *attributes))
-        )
+    def _layout(self, segmentation: Columns, by_period: bool, pool: Pool, attributes: Columns) -> Layout:
+        slicing = self.slicing(segmentation, by_period)
+        slicing = replace(slicing, pooled=pool.segments) if pool.segments else slicing
+        groups = pool.groups if attributes else frozenset()
+        return Layout(slicing, attributes, self._usable((*segmentation, *attributes)), groups)
 
     @_kept
     def score_range(self, model: str = AUDITED) -> tuple[float, float] | None:
@@ -148,35 +152,50 @@ class Tally:
         return scope.by_period and entries > limits.FULL_PERIOD_ENTRIES
 
     @_kept
-    def histograms(self, decision: Decision) -> ScoreHistograms | None:
-        """Of the scores of the decision's model, in the rows that have one."""
+    def histograms(
+        self, decision: Decision, only: tuple[Scope, Columns] | None = None
+    ) -> ScoreHistograms | None:
+        """Of the scores of the decision's model, in the rows that have one: for all the plan's groupings, or
+        `only` for one that it does not foresee."""
         scored = self.view(decision._replace(cutoff=None, needs=("score",)))
         if scored != decision:
-            return self.histograms(scored)
+            return self.histograms(scored, only) if only else self.histograms(scored)
         if not (len(self.used(scored, ())) and (ends := self.score_range(scored.model))):
             return None
         plan = self.plan
         ranked = [test for test in plan.tests if test.metric.is_ranking]
-        scopes = [
-            s for by in {False, bool(plan.trend)} for s in plan.scopes(by_period=by) if not s.decision.stage
-        ]
-        layouts = [
-            self.layout(scope, attributes)
-            for scope in scopes
-            if ranked or not (self.is_brief(scope) or (scope.by_period and scope.segmentation))
-            for attributes in plan.groupings_in(scope)
-        ]
+        layouts = [self.layout(*only)] if only else self._scored_layouts(bool(ranked))
         rests = {t.attributes for t in ranked if t.against == "rest" or t.metric.when_ruled}
         rests |= {(name,) for name in plan.attributes if plan.options((name,)).overlaps}
         used = [self.encoding.used(cells, scored) for cells in self.sets.values()]
         has_gaps = bool(self.encoding.lacking(self.cells(())))
         return ScoreHistograms.of(self.encoding, scored, layouts, rests, used, ends, has_gaps)
 
+    def _scored_layouts(self, is_ruled: bool) -> list[Layout]:
+        plan = self.plan
+        scopes = [
+            s for by in {False, bool(plan.trend)} for s in plan.scopes(by_period=by) if not s.decision.stage
+        ]
+        return [
+            self.layout(scope, attributes)
+            for scope in scopes
+            if is_ruled or not (self.is_brief(scope) or (scope.by_period and scope.segmentation))
+            for attributes in plan.groupings_in(scope)
+        ]
+
+    def _scores(self, scope: Scope, attributes: Columns) -> ScoreHistograms | None:
+        if scope.decision.stage:
+            return None
+        if scope.pool == Pool():
+            return self.histograms(scope.decision)
+        is_ruled = any(test.metric.is_ranking and test.attributes == attributes for test in self.plan.tests)
+        return self.histograms(scope.decision, (scope, attributes)) if is_ruled else None
+
     @_kept
     def grouping(self, scope: Scope, attributes: Columns) -> Grouping:
         layout, decision = self.layout(scope, attributes), scope.decision
         cells = self.used(decision, (*scope.segmentation, *attributes))
-        scores = None if decision.stage else self.histograms(decision)
+        scores = self._scores(scope, attributes)
         options = self.plan.options(attributes)
         population = {options.key(group): share for group, share in options.population.items()}
         return Grouping(
@@ -273,21 +292,19 @@ class Tally:
         sums = {name: self.variables.sums(sql, cells, entry, len(layout)) for name, sql in names.items()}
         return _counts(cells, flat, (len(layout), 6, 6)), sums
 
-    def losses(self, columns: Columns, decision: Decision) -> tuple[list[Names], Floats, Floats]:
-        """Each group, also one that has no row left, with the rows excluded and all its rows."""
-        cells = self.encoding.decided(self.cells(columns), decision)
-        layout = Layout(self.slicing((), False), columns, cells)
+    @_kept
+    def ledger(self, scope: Scope, attributes: Columns) -> Ledger:
+        cells = self.encoding.decided(self.cells((*scope.segmentation, *attributes)), scope.decision)
+        cells = cells.take(cells["excluded"] != "not_reached")
+        layout = Layout(Slicing(self.encoding, scope.segmentation, None, cells), attributes, cells)
         cell, entry = layout.members(cells)
-        own = self._share(layout, cells, cell, entry)
-        lost, every = (
-            np.bincount(entry, n, len(layout)) for n in (own["n"] * (own["excluded"] != ""), own["n"])
-        )
-        titles = [self.plan.dimensions[name].title for name in columns]
-        return (
-            [dict(zip(titles, names, strict=True)) for names in layout.names],
-            lost.astype(float),
-            every.astype(float),
-        )
+        return Ledger(layout, scope.decision, cell, entry, self._share(layout, cells, cell, entry)["n"])
+
+    def of_labelled(self, decision: Decision) -> Aggregates:
+        """The sums of all the rows that have both the decision and a label."""
+        cells = self.used(decision, ())
+        cells = cells.take(cells["y"] != self.encoding.shape[0] - 1)
+        return self._add_up(cells, np.zeros(len(cells), int), (1,), decision.model)
 
     def membership_strengths(self, name: str) -> dict[str, float]:
         """For each group of an attribute that is given as probabilities: Var(p) / (p̄(1 − p̄))."""

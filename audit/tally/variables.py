@@ -16,6 +16,7 @@ from audit.tally.scores.histogram import POSITIVE, UNLABELLED
 
 # The order in which the tally's hash takes them.
 _ORDER = ("score", "brier", "label", "prediction", "error", "absolute_error", "fit")
+UNCAPPED_PREDICTION = "uncapped prediction"  # for no metric, but to see whether it goes with the label
 Origins = Callable[[str], float]  # a number near the values of some SQL, which keeps their powers small
 
 
@@ -144,6 +145,8 @@ def _needed(plan: Plan, model: Model, dialect: Dialect, origins: Origins) -> Ite
     names = dict.fromkeys(name for metric in model.metrics for name in metric.variables)
     for name in sorted(names, key=lambda name: _ORDER.index(name) if name in _ORDER else len(_ORDER)):
         yield name, _define(name, plan, model, dialect, origins)
+    if "capped prediction" in names and "label" in names:
+        yield UNCAPPED_PREDICTION, Variable((f"{model.key}_predicted",))
 
 
 def _define(name: str, plan: Plan, model: Model, dialect: Dialect, origins: Origins) -> Variable:

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import product
 
 from audit.config.sections import Measure
-from benchmarks.simulation import alarms, amounts, champions, groupings, remedies, scopes
+from benchmarks.simulation import alarms, amounts, champions, groupings, remedies, scopes, whole_audits
 from benchmarks.simulation.breaches import false_breaches, false_passes, power
 from benchmarks.simulation.coverage import coverage
 from benchmarks.simulation.promises import Job
@@ -81,4 +81,5 @@ STUDIES: dict[str, Callable[[str, int], Iterator[Job]]] = {
     "alternatives": lambda _only, audits: remedies.alternative_jobs(audits),
     "alarms": lambda _only, audits: alarms.jobs(audits),
     "late-gaps": lambda _only, audits: alarms.power(audits),
+    "whole-audits": lambda _only, audits: whole_audits.jobs(audits),
 }

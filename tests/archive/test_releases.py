@@ -58,7 +58,7 @@ def test_new_notes_are_told_for_an_earlier_release_only(tmp_path):
     result = run(tmp_path, "g,p\nA,1 *40\nA,0 *9\nB,1 *40\nB,0 *9\n,1", gate())
     done = verified(tmp_path, edited(of_release(result, "0.1.0"), "notes", []))
     assert done.code == 0 and "Not compared" in done.err and "missing_attribute" in done.err
-    for release in ("0.2.0", "9.9.9", "old"):
+    for release in ("0.3.0", "9.9.9", "old"):
         assert verified(tmp_path, edited(of_release(result, release), "notes", [])).code == 1
 
 

@@ -11,7 +11,8 @@ from audit.result import to_json
 from tests.helpers import CONFIGS, expand, lay_out, run
 from tests.support import PARITY, WAIVER, at, audited, command, gate, of_100
 
-DATED = "g,p,d\nA,1,2026-01-10 *40\nB,1,2026-01-10 *40\nA,1,2026-02-10 *40\nB,0,2026-02-10 *40"
+DATED = "g,p,d\n" + "".join(f"{g},{p},2026-01-10 *20\n" for g in "AB" for p in "01")
+DATED += "A,1,2026-02-10 *40\nB,0,2026-02-10 *40"
 
 
 def verified(folder, *attachments, how=("--data", "data.csv")):
@@ -48,7 +49,7 @@ def of_release(result, release):
 
 @pytest.fixture
 def result(tmp_path):
-    return of_release(audited(tmp_path, {"A": 60, "B": 30}), "0.2.0")
+    return of_release(audited(tmp_path, {"A": 60, "B": 30}), "0.3.0")
 
 
 @pytest.mark.parametrize("name", ["hiring", "loans", "monthly", "multiclass", "regression", "scores"])
@@ -76,7 +77,7 @@ def test_the_stored_window_is_used(tmp_path):
 
 def test_the_stored_baseline_is_used_and_said_to_be_on_trust(tmp_path):
     before = audited(tmp_path, {"A": 60, "B": 30, "C": 30, "D": 30})
-    result = audited(tmp_path, {"A": 60, "B": 30, "C": 60}, before)
+    result = audited(tmp_path, {"A": 60, "B": 30, "C": 60, "D": 60}, before)
     done = verified(tmp_path, result)
     assert (result.verdict, done.code) == ("pass", 0) and "baseline" in done.err
     assert verified(tmp_path, edited(result, "changes.1.after.value", 0.79)).code == 1

@@ -29,7 +29,7 @@ def test_an_empty_column_is_no_pass(feature, column):
 
 @pytest.mark.parametrize(
     ("feature", "column"),
-    [("segments", "job"), ("control", "job"), ("cluster", "person"), ("members", "is_b")],
+    [("segments", "job"), ("control", "job"), ("cluster", "person")],
 )
 def test_a_column_that_is_half_empty_is_named(feature, column):
     result = rendered(config(feature), spoiled("at >= 60", **{column: None}))

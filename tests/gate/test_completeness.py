@@ -9,7 +9,7 @@ DATED = CONFIG | {"data": {"path": "data.csv", "date": "d"}, "expect": {"max_gap
 
 
 def dated(*days):
-    return "g,p,d\n" + "".join(f"{g},1,2026-01-{day:02} *30\n" for g in "AB" for day in days)
+    return "g,p,d\n" + "".join(f"{g},{p},2026-01-{day:02} *15\n" for g in "AB" for p in "01" for day in days)
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ def dated(*days):
         (EQUAL, {"expect": {"groups": {"g": ["a", "C"]}}}, 'No rows have g "C"'),
         (EQUAL + "A, *5", {}, "5 of 85 rows"),
         (EQUAL + ",1 *27", {}, "25.2% of the rows unjudged"),
-        (EQUAL + "C,1 *14\nD,1 *13", {}, "25.2% of the rows unjudged"),
+        (EQUAL + "C,1 *7\nC,0 *7\nD,1 *7\nD,0 *6", {}, "25.2% of the rows unjudged"),
         (selections(A=(5, 10), B=(5, 10)), {}, "size floors"),
         (selections(A=(20, 40)), {}, "fewer than two groups"),
         (selections(A=(20, 40)), {"rules": [PARITY | {"min": 0.1}]}, "fewer than two groups"),
@@ -44,7 +44,7 @@ def test_what_the_data_cannot_answer_is_no_pass(tmp_path, rows, extra, words):
         (
             "A,ok *40\nB,ok *40",
             {"prediction": {"column": "x", "positive": "risky", "negative": "ok"}},
-            "pass",
+            "incomplete",
         ),
     ],
 )
@@ -71,7 +71,7 @@ def test_with_no_rule_that_can_fail_there_is_no_verdict(tmp_path):
 def test_strata_with_nobody_to_compare_are_unjudged(tmp_path):
     rows = "g,job,p\nA,shared,1 *20\nA,shared,0 *20\nB,shared,1 *20\nB,shared,0 *20\nA,alone,1 *120"
     result = run(tmp_path, rows, CONFIG | {"rules": [PARITY | {"control": "job"}]})
-    assert result.verdict == "incomplete" and "60.0% of the rows" in result.incomplete[0]
+    assert result.verdict == "incomplete" and "60.0% of the rows" in " ".join(result.incomplete)
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ def test_thousands_beside_one_person_have_not_been_compared(tmp_path):
         ("F", "desk", 250, 500), ("M", "desk", 250, 500), ("F", "ward", 450, 9000), ("M", "ward", 0, 1)
     )
     result = run(tmp_path, rows, BY_JOB | {"attributes": {"g": {"reference": "M"}}, "rules": BY_JOB["rules"]})
-    assert result.verdict == "incomplete" and "unjudged" in result.incomplete[0]
+    assert result.verdict == "incomplete" and {"nobody_to_compare", "rows_unjudged"} <= codes(result)
 
 
 @pytest.mark.parametrize(
@@ -157,18 +157,4 @@ def test_a_reference_that_a_preset_does_not_use_is_noted(tmp_path):
 )
 def test_a_judged_group_whose_name_means_unknown_is_noted(tmp_path, name, noted):
     rows = selections(**{"A": (20, 40), "B": (20, 40), name: (20, 40)})
-    assert ("unknown_is_a_group" in codes(run(tmp_path, rows, HIRING))) == noted
-
-
-@pytest.mark.parametrize(
-    ("lacking", "expect", "verdict", "noted"),
-    [
-        ("B,,1 *3600", {}, "pass", True),
-        ("B,,1 *3600", {"max_unlabelled_share": 0.5}, "incomplete", True),
-        ("A,,1 *400\nB,,1 *400", {"max_unlabelled_share": 0.5}, "pass", False),
-    ],
-)
-def test_a_group_that_lacks_most_of_its_labels_is_named(tmp_path, lacking, expect, verdict, noted):
-    result = run(tmp_path, recalls(A=180, B=180) + lacking, RECALL | {"expect": expect})
-    told = [note.message for note in result.notes if note.code == "labels_uneven"]
-    assert result.verdict == verdict and ["3,600 of 4,000" in text for text in told] == [True] * noted
+    assert ("unknown_is_a_group" in codes(run(tmp_path, rows, HIRING | {"unknown_names": "note"}))) == noted

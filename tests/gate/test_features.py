@@ -130,8 +130,8 @@ def test_a_loss_shared_by_all_groups_fails_against_the_champion(tmp_path, lost, 
     assert found.high - found.low == pytest.approx(2 * norm.ppf(0.975) * (share / 1000) ** 0.5, rel=0.1)
 
 
-def test_a_late_gap_is_always_told_and_fails_when_asked(tmp_path):
-    told = run(tmp_path, MONTHS, MONTHLY)
+def test_a_late_gap_is_always_told_and_fails_by_default(tmp_path):
+    told = run(tmp_path, MONTHS, MONTHLY | {"gate": {"recent": False}})
     (found,) = told.findings
     assert (told.verdict, found.value) == ("pass", pytest.approx(1320 / 1440))
     assert (found.recent.began, found.recent.periods, found.recent.value) == (
@@ -140,7 +140,7 @@ def test_a_late_gap_is_always_told_and_fails_when_asked(tmp_path):
         pytest.approx(0.5),
     )
     assert "recent_breach" in codes(told) and "November" in told.headline
-    assert run(tmp_path, MONTHS, MONTHLY | {"gate": {"recent": True}}).verdict == "fail"
+    assert run(tmp_path, MONTHS, MONTHLY).verdict == "fail"
 
 
 @pytest.mark.parametrize(
@@ -160,9 +160,3 @@ def test_a_gap_that_has_closed_raises_no_alarm(tmp_path):
     rows = within("day", **{f"2026-{month:02}-15": (120, 60 if month < 3 else 120) for month in range(1, 13)})
     result = run(tmp_path, rows, MONTHLY | {"gate": {"recent": True}})
     assert result.verdict == "pass" and "recent_breach" not in codes(result)
-
-
-def test_an_alarm_that_cannot_watch_is_refused(tmp_path):
-    config = MONTHLY | {"gate": {"recent": True}, "data": MONTHLY["data"] | {"cluster": "day"}}
-    with pytest.raises(audit.AuditError, match=r"(?s)recent.*cluster|cluster.*recent"):
-        run(tmp_path, MONTHS, config)

@@ -3,7 +3,7 @@ import pytest
 from tests.helpers import codes, run
 
 CONFIG = {"label": "y", "prediction": "p", "attributes": ["g"]}
-SOUND = "g,y,p\n" + "".join(f"{g},1,1 *20\n{g},0,0 *20\n" for g in "AB")
+SOUND = "g,y,p\n" + "".join(f"{g},1,1 *20\n{g},0,0 *19\n{g},0,1\n" for g in "AB")
 
 
 def test_sound_data_has_no_note(tmp_path):

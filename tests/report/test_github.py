@@ -34,7 +34,7 @@ def test_an_incomplete_audit_is_an_error_and_one_with_no_verdict_a_warning(tmp_p
 
 def test_an_expired_waiver_is_a_warning(tmp_path):
     result = audited(tmp_path, {"A": 60, "B": 60}, waivers=[WAIVER | {"expires": "2020-01-01"}])
-    assert parsed(result)[1][:2] == ("warning", "Expired waiver")
+    assert parsed(result)[1][:2] == ("warning", "An expired waiver")
 
 
 def test_a_name_adds_no_command_and_no_property(tmp_path):

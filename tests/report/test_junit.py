@@ -12,7 +12,7 @@ def outcomes(result):
 
 
 def test_only_a_pass_is_green(tmp_path):
-    rows = of_100(A=60, B=60, C=30, D=30) + "E,1 *3\nE,0 *2\n,0 *40"
+    rows = of_100(A=60, B=60, C=30, D=30) + "E,1 *3\nE,0 *2\n,1 *15\n,0 *25"
     root = ET.fromstring(junit.document(run(tmp_path, rows, gate(waivers=[WAIVER | {"group": {"g": "D"}}]))))
     assert {case.get("name").split()[-1]: case[0].tag for case in root.iter("testcase")} == {
         "B": "system-out",

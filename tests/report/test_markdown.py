@@ -113,7 +113,8 @@ def test_whatever_softened_the_verdict_is_in_sight(tmp_path):
 
 def test_a_gap_that_opens_is_told_beside_the_pass(tmp_path):
     data = "g,p,d\nA,1,2026-01-10 *400\nB,1,2026-01-10 *400\nA,1,2026-02-10 *40\nB,0,2026-02-10 *40"
-    text = markdown.summary(run(tmp_path, data, gate(data={"path": "data.csv", "date": "d"}, trend="month")))
+    config = gate(data={"path": "data.csv", "date": "d"}, trend="month", gate={"recent": False})
+    text = markdown.summary(run(tmp_path, data, config))
     assert "**Pass, with a" in text and "✅" not in text and "1 of 2 months (February 2026)" in text
 
 

@@ -160,7 +160,7 @@ def test_many_scores():
 
 
 def test_a_regression():
-    rows = tables("regression")[0].dropna(subset=["offer", "written"])
+    rows = tables("regression")[0].dropna(subset="offer")
     men = rows[rows[SEX] == "M"]
     expected = [f(men["pay"], men["offer"], sample_weight=men["n"]) for f in (mean_absolute_error, r2_score)]
     assert figures(local("regression"), "mae", "r2") == pytest.approx(expected)

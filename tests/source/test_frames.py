@@ -87,7 +87,7 @@ def test_times_with_a_zone(convert, unit):
     date = {"column": "d", "timezone": "America/New_York"}
     result = audit.run(DECISIONS | {"data": {"date": date}, "trend": "month"}, data=convert(given))
     assert [period.period for period in result.periods] == ["2026-01", "2026-02"]
-    assert result.data.excluded == {"missing_date": 1}
+    assert (result.data.excluded, result.data.partial) == ({}, {"missing_date": 1})
 
 
 @pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])

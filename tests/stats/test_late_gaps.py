@@ -39,7 +39,9 @@ def test_the_alarm_sounds_at_the_threshold_for_four_windows():
         return test.statistic + stats.norm.isf(0.025 / 4)
 
     limit = optimize.brentq(excess, 0.6, 1)
-    assert [recent([160] * 5 + [90], limit + step).breach for step in (-1e-4, 1e-4)] == [False, True]
+    found = [recent([160] * 5 + [90], limit + step) for step in (-1e-4, 1e-4)]
+    # Short of that threshold, the breach rests on the gap having widened.
+    assert [(one.breach, one.by_widening) for one in found] == [(True, True), (True, None)]
 
 
 def test_the_strongest_window_is_mantel_haenszels_ratio():

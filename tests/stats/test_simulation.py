@@ -34,7 +34,9 @@ def test_false_breaches_are_rare():
     assert misses([share_breaches(3, 200, 40), *jobs]) == []
 
 
-@pytest.mark.parametrize(("study", "audits"), [("passes", 100), ("power", 400), ("scan", 40)])
+@pytest.mark.parametrize(
+    ("study", "audits"), [("passes", 100), ("power", 400), ("scan", 40), ("whole-audits", 25)]
+)
 def test_the_other_promises_hold(study, audits):
     assert misses(STUDIES[study]("", audits)) == []
 

@@ -24,7 +24,7 @@ _GATES = {
 _LEVELS = {
     sureness.BEYOND: "Noise cannot reasonably explain the breach, even allowing for all the checks made.",
     sureness.RECENT: "The last periods are clearly beyond the limit, though the whole span is not.",
-    sureness.WIDENED: "The gap has grown by more than chance explains, and is now outside the limit.",
+    sureness.WIDENED: "The gap has clearly grown, and is now outside the limit.",
     sureness.REAL: (
         "The groups surely differ, allowing for all the checks. Only the side of the limit is in doubt."
     ),
@@ -84,7 +84,7 @@ def _reading(story: Story) -> Iterator[Block]:
         text += (
             f" A group of fewer than {plural(config.min_group_size, 'row')}, or with fewer than "
             f"{plural(config.min_denominator, 'case')} behind a figure, "
-            "is judged only on a breach that chance cannot explain."
+            "is judged only on a breach whose gap is significant."
         )
     if config.min_group_share:
         text += (

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from audit.notes import KINDS, Level, lower_of
+
 GroupName = dict[str, str | None]  # attribute to group. None is the missing group, and {} is everyone
 Verdict = Literal["pass", "fail", "incomplete", "none"]
 FindingVerdict = Literal["pass", "fail", "warn", "waived", "not_judged"]
@@ -31,14 +33,22 @@ def finite(value: float) -> float | None:
 
 
 class Fact(NamedTuple):
-    """A note, or a reason for `incomplete`, before `audit.result.words` makes a sentence of it."""
+    """A note before `audit.result.words` makes a sentence of it."""
 
     code: str
     values: dict[str, Any]
+    level: Level
+
+    def at_most(self, level: Level) -> "Fact":
+        return self._replace(level=lower_of(self.level, level))
+
+    def blocking_if(self, it_gates: bool) -> "Fact":
+        """A fault that no rule of severity `fail` depends on is only a caution."""
+        return self if it_gates else self.at_most("caution")
 
 
 def fact(code: str, **values: Any) -> Fact:
-    return Fact(code, values)
+    return Fact(code, values, KINDS[code].level)
 
 
 class Record(BaseModel):

@@ -1,17 +1,47 @@
 """What a run was of, and how it stands to earlier ones."""
 
 from datetime import date, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, JsonValue, model_validator
 
-from audit.result.records.basics import Figure, Record, Verdict, one_of, only_if_set
+from audit.notes import Level, kind_of, lower_of
+from audit.result.records.basics import Figure, GroupName, Record, Verdict, one_of, only_if_set
 from audit.result.records.findings import Finding
 
 
 class Note(Record):
     code: str
+    level: Level = Field(
+        description="blocks: it is a reason for `incomplete`. caution: it bears on the verdict."
+    )
     message: str
+    cure: str | None = only_if_set("The end of the message, which says what to do.")
+    values: dict[str, JsonValue] = Field(default={}, description="The facts behind it. A finding is its id.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_level(cls, stored: Any) -> Any:
+        """A note with no level is from a release in which no note blocked, or from reading a file."""
+        if isinstance(stored, dict) and "level" not in stored:
+            return stored | {"level": lower_of(kind_of(str(stored.get("code"))).level, "caution")}
+        return stored
+
+    @property
+    def title(self) -> str:
+        return kind_of(self.code).title
+
+    @property
+    def cause(self) -> str:
+        return self.message.removesuffix(self.cure or "").rstrip()
+
+
+class Failed(Record):
+    """A group that failed in an earlier run, and so must not vanish from this one."""
+
+    group: GroupName
+    segment: GroupName | None
+    rows: int
 
 
 class Change(Record):

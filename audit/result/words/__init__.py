@@ -1,6 +1,8 @@
 """Where facts become sentences, the same ones for every output."""
 
-from audit.result.words import doubts as doubts  # which adds its sentences to those of `notes`
+from audit.result.words import doubts as doubts  # these three add their sentences to those of `notes`
+from audit.result.words import incomplete as incomplete
+from audit.result.words import slips as slips
 from audit.result.words.advice import next_steps
 from audit.result.words.changes import change_name, change_remark, changes_summary, own_figures, trend_summary
 from audit.result.words.headline import detail, sentence, tally

@@ -3,65 +3,15 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
+from audit.notes import kind_of
 from audit.result import figures
 from audit.result.disclosure import SMALL, small_groups
 from audit.result.figures import plural
-from audit.result.words import changes, messages, reasons, sureness
+from audit.result.records import DataFacts, Note
+from audit.result.words import changes, messages, sureness
 from audit.result.words.names import dates, series
 from audit.result.words.story import Story, is_useless
 
-# The notes that change how the verdict reads, with a lead for each. They stand on page one.
-READING = {
-    "positive_not_seen": "No positives",
-    "looks_reversed": "Perhaps reversed",
-    "prediction_disagrees": "Perhaps two models",
-    "threshold_scale": "The cut-off's scale",
-    "classes_differ": "Perhaps a misspelt class",
-    "baseline_differs": "The earlier run",
-    "one_decision": "One decision for all",
-    "no_better_than_baseline": "No better than guessing",
-    "levelled_down": "Levelled down",
-    "gap_widening": "A widening gap",
-    "reference_hides_gap": "A hidden gap",
-    "simpsons_paradox": "A reversal",
-    "strata_differ": "Not the same everywhere",
-    "unknowns_could_reverse": "A pass in doubt",
-    "weighted_stands_in": "Weak probabilities",
-    "unknown_is_a_group": "Unknown, judged as a group",
-    "reference_unused": "An unused reference",
-    "recent_not_watched": "Not watched",
-    "heavy_tails": "A few extreme values",
-    "not_explained": "No explanation",
-    "explained_without_intervals": "An explanation of unknown certainty",
-    "alternatives_unpaired": "A strict test of alternatives",
-    "imbalanced_labels": "A rare label",
-    "base_rates_differ": "The groups differ to begin with",
-    "rows_excluded": "Rows left out",
-    "many_blanks": "Empty cells",
-    "group_empty": "An empty group",
-    "labels_uneven": "Missing labels",
-    "unlabelled_rows": "Rows with no label",
-    "files_skipped": "Files not read",
-    "stages_skipped": "Skipped steps",
-    "sheet_hidden": "A hidden sheet",
-    "sheets_skipped": "Other sheets",
-    "error_cells": "Cells with errors",
-    "similar_groups": "Similar names",
-    "waiver_expired": "An expired waiver",
-    "history_damaged": "Damaged history",
-}
-# The others, with the section that each belongs in. A code of a later release goes with the data.
-SECTIONS = {
-    "reference_hides_gap": "findings",
-    "no_better_than_baseline": "findings",
-    "small_groups": "findings",
-    "waiver_unused": "waivers",
-    "recent_breach": "trend",
-    "missing_attribute": "people",
-    "spellings_merged": "people",
-    "lines_skipped": "people",
-    "clustered": "people",
-}
 PUBLISH = f"bias-audit render audit.json --suppress-below {SMALL} --out public"
 _UNJUDGED = {
     "too_small": "too few cases",
@@ -77,12 +27,20 @@ def scope(story: Story) -> str:
     used = story.voice.count(data.rows_used)
     if data.rows != data.rows_used:
         used = f"{data.rows_used:,} of {data.rows:,} {noun}"
-    text = f"{used} in {data.name}{dates(data)}"
+    text = f"{used} in {data.name}{dates(data)}{_dates_found(data)}"
     text += f", in {plural(data.clusters, 'cluster')} by {options.cluster}" if data.clusters else ""
     text += f", weighted by {options.weight}" if options.weight else ""
     window = "" if data.since or data.until else " No filter."
     text += f". Only rows where {options.where}." if options.where else f".{window}"
     return text + (" This is test data, not the model's history." if options.test_data else "")
+
+
+def _dates_found(data: DataFacts) -> str:
+    """The dates that the rows have, where they do not fill their window."""
+    first, last = data.first_date, data.last_date
+    starts_late = first and data.since and first > data.since
+    ends_early = last and data.until and (data.until - last).days > 1
+    return f" (the rows are dated {first} to {last})" if starts_late or ends_early else ""
 
 
 def context(story: Story) -> str:
@@ -177,22 +135,23 @@ def unjudged(story: Story) -> str:
     return " ".join(sentences)
 
 
-def reading(story: Story) -> dict[str, str]:
-    """The notes of page one, less those that its headline has told or that matter only to a pass."""
-    lead, left_out = story.lead, set[str]()
-    if story.result.verdict == "fail":
-        left_out.add("reference_hides_gap")
-    if lead and is_useless(lead) and not lead.group and story.result.verdict != "incomplete":
-        left_out.add("no_better_than_baseline")
-    return {code: text for code, text in READING.items() if code not in left_out}
+def beside_the_verdict(story: Story) -> list[Note]:
+    """The cautions, less one that the headline has told."""
+    lead, is_incomplete = story.lead, story.result.verdict == "incomplete"
+    told = set()
+    if lead and is_useless(lead) and not lead.group and not is_incomplete:
+        told.add("no_better_than_baseline")
+    if story.recent == [lead] and not is_incomplete:
+        told.add("recent_breach")
+    return [note for note in story.result.notes if note.level == "caution" and note.code not in told]
 
 
 def notes_for(story: Story, section: str, present: Collection[str]) -> list[str]:
     """The notes that page one leaves to a section. Those of a section that is not there go with the data."""
-    told = reading(story)
-    homes = {code: home for code, home in SECTIONS.items() if home in present}
-    notes = (note for note in story.result.notes if note.code not in told)
-    return [note.message for note in notes if homes.get(note.code, "people") == section]
+    told = beside_the_verdict(story)
+    left = (note for note in story.result.notes if note.level != "blocks" and note not in told)
+    homes = ((note, kind_of(note.code).section) for note in left)
+    return [note.message for note, home in homes if (home if home in present else "people") == section]
 
 
 def cautions(story: Story) -> Iterator[tuple[str, str]]:
@@ -210,9 +169,5 @@ def cautions(story: Story) -> Iterator[tuple[str, str]]:
         yield "Since the earlier run", changes.changes_summary(result.changes)
     yield "Known limitations", config.model.limitations or ""
     yield "Not judged", unjudged(story)
-    for found in (result.subgroups or ())[:1] if config.scan else ():
-        if not (story.lead and story.lead.breach and story.lead.group in found.concerns):
-            yield "Found by the scan", reasons.subgroup_message(found, story.voice)
-    for code, lead in reading(story).items():
-        yield from ((lead, note.message) for note in result.notes if note.code == code)
+    yield from ((note.title, note.message) for note in beside_the_verdict(story))
     yield "Not for publication", identifies(story)

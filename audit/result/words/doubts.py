@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from audit.result import figures
 from audit.result.figures import plural
-from audit.result.records import Finding
-from audit.result.words import sureness
+from audit.result.records import Finding, Subgroup
+from audit.result.words import reasons, sureness
 from audit.result.words.names import (
     Group,
     capital,
@@ -15,7 +15,6 @@ from audit.result.words.names import (
 )
 from audit.result.words.notes import says
 from audit.result.words.voice import Voice, measure_name
-from audit.text import listing
 
 
 def subject(findings: Sequence[Finding], voice: Voice) -> str:
@@ -75,15 +74,6 @@ def gap_widening(voice: Voice, findings: list[Finding]) -> str:
         f"{capital(subject(findings, voice))} passes, but has moved toward its limit by more than chance "
         f"explains, starting {in_period(recent.began)}. {capital(in_period(recent.latest_period))} it is "
         f"{voice.number(recent.latest, first, unit=True)}.{more(findings)}"
-    )
-
-
-@says
-def recent_not_watched(voice: Voice, rules: list[tuple[str, str]]) -> str:
-    return (
-        "The alarm for a gap that opens late does not watch "
-        f"{listing((voice.rule_title(*rule) for rule in rules), 5)}. It covers rates and plain means of "
-        "independent rows whose group is known, and no change from a champion."
     )
 
 
@@ -148,3 +138,16 @@ def levelled_down(voice: Voice, metric: str, groups: list[Group], then: list[flo
         f"The gap in {voice.named(metric)} is narrower than under the champion only because the better-off "
         f"group got worse: it goes {better}, and {worse}."
     )
+
+
+@says
+def levelled_down_since(voice: Voice, findings: list[Finding]) -> str:
+    return (
+        f"{capital(subject(findings, voice))} is back within its limit only because the better-off group "
+        f"has got worse since the earlier run.{more(findings)}"
+    )
+
+
+@says
+def subgroup_found(voice: Voice, subgroup: Subgroup) -> str:
+    return reasons.subgroup_message(subgroup, voice)

@@ -29,8 +29,9 @@ _WOULD = {"were": "would have been", "got": "would have got", "had": "would have
 def headline(story: Story) -> str:
     result, lead = story.result, story.lead
     if result.verdict == "incomplete":
-        reason = re.split(r"(?<=\.) (?=[A-Z])", "".join(result.incomplete[:1]))[0]
-        reason = re.sub(r"^(The|Only|No|There|Of|Every|All|Nothing)\b", lambda word: word[0].lower(), reason)
+        causes = (note.cause for note in result.notes if note.level == "blocks")
+        reason = next(causes, "".join(result.incomplete[:1]))
+        reason = reason[:1].lower() + reason[1:]  # each starts with a word of ours
         return (
             "This is not a pass, as the data could not answer the question: "
             f"{reason.rstrip('.')}{_also_late(story)}."

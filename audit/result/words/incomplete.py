@@ -1,138 +1,299 @@
-"""The sentence for each reason why an audit is incomplete, with its cure."""
+"""The cause and the cure of lost rows and unjudged gaps. A function's name is its note's code."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from audit.config.sections import Score
-from audit.result.figures import percent, plural
-from audit.result.records import Fact, Finding
-from audit.result.words.doubts import more, subject
-from audit.result.words.names import Group, capital, full_label, grouping_name, some
-from audit.result.words.notes import says, sentence
+from audit.result.figures import figure, percent, plural
+from audit.result.records import Finding
+from audit.result.words.doubts import subject
+from audit.result.words.names import (
+    Group,
+    capital,
+    full_label,
+    grouping_name,
+    in_period,
+    label,
+    series,
+    some,
+    where_segment,
+)
+from audit.result.words.notes import Said, says
 from audit.result.words.voice import Voice
 from audit.text import listing, quoted
 
-_CAUSES = {
-    "one_group": "there are fewer than two groups to compare. Check the attribute's column and any filter.",
-    "too_small": "too few rows could be compared to meet the size floors. "
-    "Add data, merge groups, or lower min_group_size and min_denominator.",
-    "undefined": "its figure is undefined for them, or they are set aside. "
-    "Check that the data has the cases that the metric needs.",
+Place = Mapping[str, Any]  # a group, with any segment and stage, and its counts
+_NOBODY_JUDGED = {
+    "one_group": Said(
+        "there are fewer than two groups to compare", "Check the attribute's column and any filter."
+    ),
+    "too_small": Said(
+        "too few rows could be compared to meet the size floors",
+        "Add data, merge groups, or lower min_group_size and min_denominator.",
+    ),
+    "undefined": Said(
+        "its figure is undefined for them, or they are set aside",
+        "Check that the data has the cases that the metric needs.",
+    ),
 }
 
 
-def reasons(facts: Iterable[Fact], voice: Voice) -> tuple[str, ...]:
-    return tuple(sentence(fact, voice) for fact in facts)
+def _scope(segment: Group | None, stage: str | None) -> str:
+    return (f" {where_segment(segment)}" if segment else "") + (f" at the step {stage}" if stage else "")
+
+
+def _place(place: Place) -> str:
+    return full_label(place["group"]) + _scope(place.get("segment"), place.get("stage"))
+
+
+def _losses(groups: Sequence[Place]) -> str:
+    return some([f"{_place(one)} ({one['lost']:,} of {one['cases']:,})" for one in groups], 4)
+
+
+def _figures(voice: Voice, metric: str, figures: Sequence[float | None]) -> str:
+    return " against ".join(figure(one, voice.metric(metric)) for one in figures)
+
+
+def _others(others: int) -> str:
+    return f" ({others:,} more like it)" if others else ""
+
+
+# The rows that should have come.
 
 
 @says
-def no_rows(voice: Voice) -> str:
-    return "No rows are left after data.where and the window. Check both, and the feed."
+def no_rows(voice: Voice) -> Said:
+    return Said("No rows are left after data.where and the window.", "Check both, and the feed.")
 
 
 @says
-def column_empty(voice: Voice, role: str, column: str) -> str:
-    return (
-        f"The column {quoted(column)} is empty, so its use in `{role}` had no effect. "
-        "Check the export or the join that made it, or remove it from the config."
+def no_classes(voice: Voice) -> Said:
+    return Said("No rule could be applied, as no row has a class.", "Check the label and the prediction.")
+
+
+@says
+def too_few_rows(voice: Voice, used: int, least: int) -> Said:
+    return Said(
+        f"Only {plural(used, 'row')} could be used, and expect.min_rows is {least:,}.", "Check the feed."
     )
 
 
 @says
-def no_classes(voice: Voice) -> str:
-    return "No rule could be applied, as no row has a class. Check the label and the prediction."
-
-
-@says
-def too_few_rows(voice: Voice, used: int, least: int) -> str:
-    return f"Only {plural(used, 'row')} could be used, and expect.min_rows is {least:,}. Check the feed."
-
-
-@says
-def too_many_excluded(voice: Voice, excluded: int, rows: int, most: float) -> str:
-    return (
+def too_many_excluded(voice: Voice, excluded: int, rows: int, most: float) -> Said:
+    return Said(
         f"{excluded:,} of {plural(rows, 'row')} ({percent(excluded / rows)}) could not be used, and "
-        f"expect.max_excluded_share allows {percent(most)}. Fill in the missing values, or raise it."
+        f"expect.max_excluded_share allows {percent(most)}.",
+        "Fill in the missing values, or raise it.",
     )
 
 
 @says
-def groups_absent(voice: Voice, attribute: str, groups: list[str]) -> str:
-    return (
-        f"No rows have {attribute} {listing(groups)}, which expect.groups requires. Check the feed and the "
-        "spelling."
+def groups_absent(voice: Voice, attribute: str, groups: list[str]) -> Said:
+    return Said(
+        f"No rows have {attribute} {listing(groups)}, which expect.groups requires.",
+        "Check the feed and the spelling.",
     )
 
 
 @says
-def groups_excluded(voice: Voice, groups: list[tuple[Group, int, int]], most: float) -> str:
-    names = [f"{full_label(group)} ({lost:,} of {rows:,})" for group, lost, rows in groups]
-    return (
-        f"Too many rows could not be used for {some(names, 4)}. Those that are left may not stand for the "
-        f"group, and expect.max_unjudged_share allows {percent(most)}. Fill in the missing values."
-    )
+def no_dates(voice: Voice) -> Said:
+    return Said("No row has a date, so expect.max_gap_days cannot be met.", "Check data.date.")
 
 
 @says
-def groups_unlabelled(voice: Voice, groups: list[tuple[Group, int, int]], most: float) -> str:
-    names = [f"{full_label(group)} ({lacking:,} of {rows:,})" for group, lacking, rows in groups]
-    return (
-        f"Too many rows have no label for {some(names, 4)}, and expect.max_unlabelled_share allows "
-        f"{percent(most)}. Wait for the labels, or check the join that brings them."
-    )
-
-
-@says
-def no_dates(voice: Voice) -> str:
-    return "No row has a date, so expect.max_gap_days cannot be met. Check data.date."
-
-
-@says
-def gap_in_dates(voice: Voice, earlier: date, later: date, most: int) -> str:
-    return (
+def gap_in_dates(voice: Voice, earlier: date, later: date, most: int) -> Said:
+    return Said(
         f"The data has a gap of {(later - earlier).days:,} days, from {earlier} to {later}, and "
-        f"expect.max_gap_days is {most:,}. Check the feed."
+        f"expect.max_gap_days is {most:,}.",
+        "Check the feed.",
     )
 
 
 @says
-def idle_cutoff(
-    voice: Voice, key: str, score: Score, cutoff: float, ends: tuple[float, float], positive: bool
-) -> str:
-    outcome = f"every row is predicted {'positive' if positive else 'negative'}"
-    if key == "threshold" and score.threshold != "median":
-        what, cure = f"the threshold of {cutoff:g}", "Check its scale."
-    else:
-        what = f"the cut-off of {cutoff:g} that {key}: {getattr(score, key)} gives"
-        cure = "Too many scores tie there, or it takes in all the rows. Give a threshold instead."
-    return f"The scores run from {ends[0]:g} to {ends[1]:g}, so {what} decides nothing: {outcome}. {cure}"
+def feed_stopped(voice: Voice, last: date, due: date) -> Said:
+    return Said(
+        f"The data stops on {last}, and its window runs through {due}.",
+        "Check the feed, or say how long a gap is usual in expect.max_gap_days.",
+    )
 
 
 @says
-def threshold_scale(voice: Voice, cutoff: float, ends: tuple[float, float]) -> str:
+def group_vanished(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"A group that failed before now has few rows or none: {some(list(map(_place, groups)), 4)}.",
+        "Check the feed, the filter and the group's spelling.",
+    )
+
+
+# A group's account.
+
+
+@says
+def output_missing(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"The model's output is missing in too many cases for {_losses(groups)}.",
+        "Fill it in. If a timeout or a refusal means no, write it as a no.",
+    )
+
+
+@says
+def champion_missing(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"The champion's output is missing in too many cases for {_losses(groups)}.",
+        "Run the champion on those rows too.",
+    )
+
+
+@says
+def weights_missing(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"The weight is empty or 0 in too many cases for {_losses(groups)}.",
+        "Check data.weight, and the join that brings it.",
+    )
+
+
+@says
+def dates_missing(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"The date is missing in too many cases for {_losses(groups)}.", "Fill it in, or check data.date."
+    )
+
+
+@says
+def membership_unknown(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"The column that says who is a member is empty for too many who may be, in {_losses(groups)}.",
+        "Fill it in with yes or no.",
+    )
+
+
+@says
+def nobody_to_compare(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"Within {grouping_name(groups[0]['control'])}, too many have nobody to be compared with, in "
+        f"{_losses(groups)}.",
+        "Use a coarser control, or none.",
+    )
+
+
+@says
+def groups_unlabelled(voice: Voice, groups: list[Place], most: float) -> Said:
+    return Said(
+        f"Too many rows have no label for {_losses(groups)}, and expect.max_unlabelled_share allows "
+        f"{percent(most)}.",
+        "Wait for the labels, or check the join that brings them.",
+    )
+
+
+@says
+def labels_uneven(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"The label is missing far more often for {_losses(groups)} than for everyone else "
+        f"({percent(groups[0]['elsewhere'])}).",
+        "Wait for the labels, check the join that brings them, or set expect.max_unlabelled_share.",
+    )
+
+
+@says
+def outcomes_uneven(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"The outcome {quoted(groups[0]['metric'])} is missing far more often for {_losses(groups)} than for "
+        f"everyone else ({percent(groups[0]['elsewhere'])}).",
+        "Fill it in or, if only the selected get one, name the decision in `prediction`.",
+    )
+
+
+@says
+def nobody_selected(voice: Voice, groups: list[Place]) -> Said:
+    first = groups[0]
+    outcome = voice.predicted(first["positive"], first["class_"], first["stage"])
+    return Said(
+        f"There is no {voice.named(first['metric'])} for {_place(first)}{_others(len(groups) - 1)}: "
+        f"{first['got']:,} of {first['cases']:,} {outcome}, "
+        f"where about {first['expected']:,} would be at everyone else's rate.",
+        "Add a rule on the selection rate, which judges that.",
+    )
+
+
+# Gaps that no finding shows.
+
+
+def _gap(voice: Voice, gap: Place) -> str:
+    whom = full_label(gap["group"]) + (f" against {label(gap['reference'])}" if gap["reference"] else "")
     return (
-        f"The scores run from {ends[0]:g} to {ends[1]:g}, and the threshold is {cutoff:g}. If they are out "
-        f"of 100, it should be {100 * cutoff:g}. If any score above 0 is meant, write `threshold: 0` with "
-        "`positive_when: above`."
+        f"the {voice.named(gap['metric'])} is clearly beyond the limit for {whom}"
+        f"{_scope(gap['segment'], gap['stage'])}: {_figures(voice, gap['metric'], gap['figures'])}"
+        f"{_others(gap['others'])}"
     )
 
 
 @says
-def never_positive(voice: Voice, column: str, positive: Sequence[str]) -> str:
-    return (
-        f"No row of {quoted(column)} is {listing(positive)}, the value named as positive. "
-        "Check its spelling or, if it is right, name the other value as negative."
+def reference_absent(voice: Voice, **gap: Any) -> Said:
+    return Said(
+        f"The named reference has too few rows to compare with, and {_gap(voice, gap)}.",
+        "Give the rule `against: best`.",
     )
 
 
 @says
-def classes_differ(voice: Voice, label: Sequence[str], prediction: Sequence[str]) -> str:
-    return (
-        f"Only the label has {listing(label, 5)}, and only the prediction has {listing(prediction, 5)}, "
-        "which looks like a misspelling. Write each class the same way in both, or list one that means no "
-        "answer in prediction.missing."
+def stratum_beyond_limit(voice: Voice, **gap: Any) -> Said:
+    return Said(
+        f"An average hides a breach, as {_gap(voice, gap)}.",
+        "To judge each part alone, put the control's column in `segments`.",
     )
+
+
+@says
+def missing_group_differs(voice: Voice, at_risk: Group, **gap: Any) -> Said:
+    return Said(
+        f"{capital(_gap(voice, gap))}, and those {voice.noun} could reverse the pass of {label(at_risk)}.",
+        f"Find out their {' and '.join(at_risk)}, or why it is missing.",
+    )
+
+
+@says
+def small_groups_differ(voice: Voice, groups: list[Group], rows: int, metric: str, **gap: Any) -> Said:
+    return Said(
+        f"Taken together, {len(groups):,} small groups of {grouping_name(groups[0])} "
+        f"({series(list(map(label, groups)), 3)}){_scope(gap['segment'], gap['stage'])} breach the "
+        f"limit on {voice.named(metric)}: {_figures(voice, metric, gap['figures'])}, over "
+        f"{plural(rows, 'row')}.",
+        "Merge them in the attribute's `values`, so that they are judged.",
+    )
+
+
+@says
+def small_segments_differ(voice: Voice, group: Group, segments: int, by: Sequence[str], **gap: Any) -> Said:
+    metric = gap["metric"]
+    return Said(
+        f"Over the {segments:,} segments by {grouping_name(by)} that are too small to judge, "
+        f"{full_label(group)} breaches the limit on {voice.named(metric)}{_scope(None, gap['stage'])}: "
+        f"{_figures(voice, metric, gap['figures'])}.",
+        "Merge those segments, or make their column the rule's `control`.",
+    )
+
+
+@says
+def probabilities_too_weak(voice: Voice, findings: list[Finding]) -> Said:
+    return Said(
+        f"The probabilities are too weak to tell the groups apart, so {subject(findings, voice)} "
+        f"could hide a gap{_others(len(findings) - 1)}.",
+        "Use stronger probabilities, more rows, or the groups themselves.",
+    )
+
+
+@says
+def recent_not_watched(voice: Voice, findings: list[Finding]) -> Said:
+    recent = findings[0].recent
+    assert recent
+    return Said(
+        f"{capital(subject(findings, voice))} is outside its limit {in_period(recent.latest_period)}, and "
+        f"has no test that could tell that from chance{_others(len(findings) - 1)}.",
+        "Audit that period on its own, with --since.",
+    )
+
+
+# The rule as a whole.
 
 
 def _rule(
@@ -143,31 +304,23 @@ def _rule(
     segmentation: Sequence[str],
     stage: str | None,
 ) -> str:
-    scope = (f" within {grouping_name(segmentation)}" if segmentation else "") + (
-        f" at the step {stage}" if stage else ""
-    )
-    return f"The rule {quoted(voice.rule_title(rule, metric))} on {grouping_name(attributes)}{scope}"
+    within = f" within {grouping_name(segmentation)}" if segmentation else ""
+    title = quoted(voice.rule_title(rule, metric))
+    return f"The rule {title} on {grouping_name(attributes)}{within}{_scope(None, stage)}"
 
 
 @says
-def none_judged(voice: Voice, cause: str, **rule: Any) -> str:
-    return f"{_rule(voice, **rule)} could judge no group: {_CAUSES[cause]}"
+def none_judged(voice: Voice, cause: str, groups: list[Group], **rule: Any) -> Said:
+    why, cure = _NOBODY_JUDGED[cause]
+    names = f" ({series(list(map(label, groups)))})" if any(groups) else ""
+    return Said(f"{_rule(voice, **rule)} could judge no group{names}: {why}.", cure)
 
 
 @says
-def rows_unjudged(voice: Voice, share: float, most: float, **rule: Any) -> str:
-    return (
-        f"{_rule(voice, **rule)} left {percent(share)} of the rows unjudged, and expect.max_unjudged_share "
-        f"allows {percent(most)}. They are in the missing group, in strata or segments with too few to "
-        "compare, or in groups whose findings say why they were not judged. Fill in the attribute, merge "
-        "groups or add data."
-    )
-
-
-@says
-def estimators_disagree(voice: Voice, findings: list[Finding]) -> str:
-    return (
-        f"{capital(subject(findings, voice))} passes by the weighted estimate alone. The linear one is "
-        f"clearly beyond the limit, and even beyond what is possible.{more(findings)} Use stronger "
-        "probabilities, or the groups themselves."
+def rows_unjudged(voice: Voice, share: float, most: float, groups: list[Group], **rule: Any) -> Said:
+    names = f", most of them in {series(list(map(label, groups)), 3)}" if any(groups) else ""
+    return Said(
+        f"{_rule(voice, **rule)} left {percent(share)} of the rows unjudged{names}.",
+        f"expect.max_unjudged_share allows {percent(most)}. Fill in the attribute, merge small groups, use "
+        "coarser segments or controls, or add data.",
     )

@@ -1,9 +1,13 @@
 """The sentence for each fact that the audit notes. A function's name is the fact's code."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
+from pydantic_core import to_jsonable_python
+
+from audit.notes import ACCEPTABLE, KINDS, LEVELS
 from audit.result.figures import percent, plural
-from audit.result.records import DataFacts, Fact, Finding, Note
+from audit.result.records import DataFacts, Fact, Finding, Note, finite
 from audit.result.words.names import (
     AGAINST,
     MISSING,
@@ -11,7 +15,6 @@ from audit.result.words.names import (
     capital,
     dates,
     exclusions,
-    full_label,
     group_name,
     grouping_name,
     label,
@@ -22,7 +25,15 @@ from audit.result.words.names import (
 from audit.result.words.voice import Voice
 from audit.text import listing, quoted
 
-Wording = Callable[..., str]
+
+class Said(NamedTuple):
+    """The sentences of a note that can block a pass."""
+
+    cause: str
+    cure: str
+
+
+Wording = Callable[..., str | Said]
 SENTENCES: dict[str, Wording] = {}
 
 
@@ -31,12 +42,36 @@ def says(wording: Wording) -> Wording:
     return wording
 
 
-def sentence(fact: Fact, voice: Voice) -> str:
-    return SENTENCES[fact.code](voice, **fact.values)
-
-
 def notes(facts: Iterable[Fact], voice: Voice) -> list[Note]:
-    return list(dict.fromkeys(Note(code=fact.code, message=sentence(fact, voice)) for fact in facts))
+    return [_note(fact, voice) for fact in facts]
+
+
+def in_order(every: Iterable[Note]) -> tuple[Note, ...]:
+    """Each once, the gravest first."""
+    places = {code: place for place, code in enumerate(KINDS)}
+    unique = {(note.code, note.message): note for note in every}.values()
+    return tuple(sorted(unique, key=lambda note: (-LEVELS.index(note.level), places[note.code])))
+
+
+def _note(fact: Fact, voice: Voice) -> Note:
+    said, values = SENTENCES[fact.code](voice, **fact.values), _stored(fact.values)
+    if isinstance(said, str):
+        return Note(code=fact.code, level=fact.level, message=said, values=values)
+    cure = said.cure
+    if fact.level == "blocks" and fact.code in ACCEPTABLE:
+        cure += f" If it is as you mean it, add {fact.code} to expect.accept."
+    return Note(code=fact.code, level=fact.level, message=f"{said.cause} {cure}", cure=cure, values=values)
+
+
+def _stored(value: Any) -> Any:
+    """As audit.json holds it."""
+    if isinstance(value, Finding):
+        return value.id
+    if isinstance(value, dict):
+        return {key: _stored(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_stored, value))
+    return finite(value) if isinstance(value, float) else to_jsonable_python(value)
 
 
 @says
@@ -45,13 +80,18 @@ def files_skipped(voice: Voice, names: list[str]) -> str:
 
 
 @says
-def rows_excluded(
-    voice: Voice, excluded: dict[str, int], rows: int, worst: tuple[Group, float, float] | None
-) -> str:
-    largest = f" The largest loss is {where(worst[0])}: {worst[1]:,.0f} of {worst[2]:,.0f}." if worst else ""
+def rows_excluded(voice: Voice, excluded: dict[str, int], rows: int, worst: dict[str, Any] | None) -> str:
+    text = f"{sum(excluded.values()):,} of {plural(rows, 'row')} could not be used: {exclusions(excluded)}."
+    if not worst:
+        return text
+    return f"{text} The largest loss is {where(worst['group'])}: {worst['lost']:,} of {worst['cases']:,}."
+
+
+@says
+def rows_partial(voice: Voice, partial: dict[str, int], rows: int) -> str:
     return (
-        f"{sum(excluded.values()):,} of {plural(rows, 'row')} could not be used: "
-        f"{exclusions(excluded)}.{largest}"
+        f"Of {plural(rows, 'row')}, some are left out of the figures that need what they lack: "
+        f"{exclusions(partial)}."
     )
 
 
@@ -60,15 +100,6 @@ def unlabelled_rows(voice: Voice, unlabelled: int, rows: int) -> str:
     return (
         f"{unlabelled:,} of {plural(rows, 'row')} had no label. They count toward the metrics that need "
         "none. The other metrics describe the labelled rows only, which may differ from the rest."
-    )
-
-
-@says
-def labels_uneven(voice: Voice, group: Group, unlabelled: int, rows: int, elsewhere: float) -> str:
-    return (
-        f"For {full_label(group)}, {unlabelled:,} of {plural(rows, 'row')} have no label, against "
-        f"{percent(elsewhere)} of the other rows. Its error rates may not describe the whole group. "
-        "To make this incomplete, set expect.max_unlabelled_share."
     )
 
 
@@ -87,7 +118,6 @@ def many_blanks(voice: Voice, role: str, column: str, empty: int, rows: int) -> 
         "segments": "are audited as one segment, which may hide a gap",
         "control": "are compared as if they were alike in it",
         "cluster": "count as unrelated, so the intervals may be too narrow",
-        "members": "count as outside that group",
     }
     return f"{quoted(column)} is empty in {empty:,} of {plural(rows, 'row')}. They {effect[role]}."
 
@@ -98,16 +128,6 @@ def group_empty(voice: Voice, attribute: str, columns: dict[str, str]) -> str:
         f"Of the groups by {attribute}, nobody is in {series(list(columns))}, so nothing was judged there. "
         f"Check {listing(list(columns.values()))}."
     )
-
-
-@says
-def one_decision(voice: Voice, positive: bool) -> str:
-    return f"All the {voice.noun} {voice.predicted(positive)}, so no group can differ from another in that."
-
-
-@says
-def positive_not_seen(voice: Voice, column: str) -> str:
-    return f"No row of {quoted(column)} has the value that is named as positive. Check its spelling."
 
 
 @says
@@ -135,15 +155,6 @@ def clustered(voice: Voice, clusters: int, without_intervals: list[str]) -> str:
 def spellings_merged(voice: Voice, attribute: str, merged: dict[str, list[str]]) -> str:
     merges = [f"{listing(texts, 4)} as {quoted(group)}" for group, texts in merged.items()]
     return f"Spellings of {attribute} were counted together: {some(merges, 5)}."
-
-
-@says
-def similar_groups(voice: Voice, attribute: str, similar: list[list[str]]) -> str:
-    return (
-        f"These groups of {attribute} differ only in punctuation, spaces or accents: "
-        f"{some([listing(names, 4) for names in similar], 5)}. If they are one group, merge them in the "
-        "attribute's values."
-    )
 
 
 @says
@@ -176,19 +187,6 @@ def base_rates_differ(voice: Voice, class_: str | None, ends: list[tuple[float, 
 
 
 @says
-def looks_reversed(voice: Voice, column: str, auc: float | None) -> str:
-    sign = "it is worse than chance" if auc is None else f"its AUC is {auc:.2f}, where a coin toss gives 0.50"
-    cure = (
-        "that it is the right column"
-        if voice.config.task == "regression"
-        else "which value of each is positive"
-    )
-    return f"{quoted(column)} runs against the label: {sign}. Check {cure}" + (
-        ", and score.positive_when." if voice.config.score else "."
-    )
-
-
-@says
 def prediction_disagrees(voice: Voice, prediction: str, score: str, share: float) -> str:
     return (
         f"No cut-off of the score {quoted(score)} gives the prediction {quoted(prediction)}: at least "
@@ -198,12 +196,30 @@ def prediction_disagrees(voice: Voice, prediction: str, score: str, share: float
 
 
 @says
+def prediction_equals_label(voice: Voice, rows: int) -> str:
+    return (
+        f"The prediction equals the label in all {rows:,} labelled rows, so no group can have more errors "
+        "than another. Check that one column is not a copy of the other."
+    )
+
+
+@says
+def champion_unused(voice: Voice) -> str:
+    return "No rule compares the model with the champion, so getting worse cannot fail. Add max_worsening."
+
+
+@says
+def champion_equals_model(voice: Voice) -> str:
+    return "The champion predicts the same as the model in every row. Check that its column is not a copy."
+
+
+@says
 def small_groups(voice: Voice, groups: list[tuple[Group, int]]) -> str:
     names, config = [f"{voice.people(group)} ({n:,})" for group, n in groups], voice.config
     return (
         f"{plural(len(names), 'group')} under the size floors ({plural(config.min_group_size, 'row')}, and "
-        f"{plural(config.min_denominator, 'case')} behind a figure) can be judged only on a breach that is "
-        f"beyond doubt: {some(names, 5)}."
+        f"{plural(config.min_denominator, 'case')} behind a figure) can be judged only on a gap that is "
+        f"significant: {some(names, 5)}."
     )
 
 

@@ -81,6 +81,7 @@ def summary(result: "Result") -> list[tuple[str, str]]:
         ("In detail", headline.detail(story)),
         ("Audit", f"{title(result).rstrip('.')}. {cautions.scope(story)} {headline.tally(story)}".strip()),
         *(("Incomplete", reason) for reason in result.incomplete),
+        *(("Caution", note.message) for note in cautions.beside_the_verdict(story)),
         ("Public edition", cautions.edition(story)),
         *replacement.champion(story),
     ]
@@ -106,7 +107,7 @@ def summary(result: "Result") -> list[tuple[str, str]]:
     found = [
         reasons.subgroup_message(s, story.voice) for s in (result.subgroups or ())[:3] if result.config.scan
     ]
-    lines += [("Subgroup", text) for text in found if ("Context", text) not in lines]
+    lines += [("Subgroup", text) for text in found if all(text != told for _, told in lines)]
     lines += [("Next", step) for step in advice.next_steps(story)]
     lines.append(("Not for publication", cautions.identifies(story)))
     return [(label, text) for label, text in lines if text]

@@ -82,12 +82,13 @@ def _sheets(file: File, data: Data) -> list[_Sheet]:
             raise AuditError(
                 f"{file.name} has no sheet {quoted(data.sheet)}. {suggestion(data.sheet, hidden)}"
             )
-        return [_sheet(book.get_sheet_by_name(name), hidden[name]) for name in names]
+        return [_sheet(file, book.get_sheet_by_name(name), hidden[name]) for name in names]
 
 
-def _sheet(sheet: CalamineSheet, hidden: bool) -> _Sheet:
+def _sheet(file: File, sheet: CalamineSheet, hidden: bool) -> _Sheet:
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    ranges = sheet.merged_cell_ranges or ()
+    is_ods = file.path.suffix.lower() == ".ods"  # whose merged cells `odd_cells` finds
+    ranges = () if is_ods else sheet.merged_cell_ranges or ()
     merges = [Cell(top, left, height=bottom - top + 1) for (top, left), (bottom, _right) in ranges]
     return _Sheet(sheet.name, hidden, rows, merges)
 

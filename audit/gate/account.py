@@ -1,0 +1,124 @@
+"""The account of one test: each group's own cases, and those that are lost to the comparison, by reason."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from audit.arrays import Floats, Indices, Mask
+from audit.gate.checks import Check
+from audit.gate.study import Study
+from audit.plan import Scope, Test
+from audit.stats.paired import keeps_its_cases
+from audit.tally.aggregates import cell_table, hits_and_misses
+from audit.tally.ledger import Ledger
+
+_ALMOST_NONE = 0.05  # of the rows with one decision: an outcome that so few have is not given for it
+
+
+@dataclass(frozen=True)
+class Account:
+    """Arrays have one place per entry of the ledger."""
+
+    study: Study
+    check: Check
+
+    @property
+    def scope(self) -> Scope:
+        return self.check.scope
+
+    @property
+    def test(self) -> Test:
+        return self.check.test
+
+    @property
+    def class_(self) -> int | None:
+        return self.check.class_
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        scope = self.scope._replace(decision=self.test.covering(self.scope.decision))
+        return self.study.tally.ledger(scope, self.test.attributes)
+
+    @cached_property
+    def is_sizeable(self) -> Mask:
+        """The known groups that would meet the size floor, had they lost no row."""
+        ledger, floors = self.ledger, self.study.plan.floors
+        rows = ledger.in_groups() + ledger.perhaps_members(np.ones(len(ledger.cells), bool))
+        return (
+            ledger.known
+            & (rows.round(6) >= max(floors.rows, 1))
+            & (rows >= floors.share * ledger.in_slices())
+        )
+
+    def losses(self) -> Iterator[tuple[Floats, dict[str, Floats]]]:
+        """For each kind of case that the figure rests on: how many each group has, and how many it loses
+        for want of a weight, an output, a champion, a date, a membership or a counterpart."""
+        ledger = self.ledger
+        for is_case in self._kinds_of_case():
+            lost = {need: ledger.in_groups(share * is_case) for need, share in ledger.lacking.items()}
+            cases = ledger.in_groups(is_case)
+            lost["counterpart"] = (cases - sum(lost.values())) * self._share_with_no_counterpart
+            lost["membership"] = ledger.perhaps_members(is_case)
+            yield cases + lost["membership"], lost
+
+    def _kinds_of_case(self) -> list[Mask]:
+        """Recall rests on the positives. F1 or precision rests on the positives and on the negatives, and
+        losing most of either bends it."""
+        metric, labels, has_label = self.test.metric, self.ledger.cells["y"], self.ledger.has_label
+        if "label" not in metric.needs:
+            return [np.ones(len(labels), bool)]
+        rate = metric.rate(self.study.plan.positive_is)
+        if rate and keeps_its_cases(rate):
+            return [np.isin(labels, self._is_in_denominator.nonzero()[0])]
+        if self.study.plan.task != "binary" and self.class_ is None:
+            return [has_label]
+        is_positive = labels == (1 if self.class_ is None else self.class_)
+        return [is_positive, has_label & ~is_positive]
+
+    @cached_property
+    def _is_in_denominator(self) -> Mask:
+        """By label and prediction. For a figure that is no rate, all are."""
+        shape, plan = self.study.tally.encoding.shape, self.study.plan
+        if not (rate := self.test.metric.rate(plan.positive_is)):
+            return np.ones(shape, bool)
+        hits, misses = hits_and_misses(rate)
+        return np.isin(cell_table(shape, plan.task == "multiclass", self.class_), hits + misses)
+
+    @cached_property
+    def _share_with_no_counterpart(self) -> Floats:
+        """Under a control, the share of each group's cases that lie in strata with nobody to compare."""
+        check, ledger = self.check, self.ledger
+        if not check.comparison.has_control:
+            return np.zeros(len(ledger.layout))
+        cases, grouping = check.comparison.group.strata.cases, check.grouping
+        compared = (check.comparison.share_compared(grouping.known) * cases).sum(axis=1)
+        shares = np.nan_to_num(1 - compared / cases.sum(axis=1))
+        # With no other group or no reference at all, the control is not the cause.
+        is_alone = grouping.per_slice(grouping.known & (grouping.n > 0))[grouping.slice_of] < 2
+        shares[is_alone | ((check.test.against == "reference") & (check.comparison.reference < 0))] = 0
+        by_identity = {grouping.identity(entry): share for entry, share in enumerate(shares.tolist())}
+        identities = (
+            (key, *(ledger.segment(at) or {}).values()) for at, key in enumerate(ledger.layout.keys)
+        )
+        return np.array([by_identity.get(identity, 0.0) for identity in identities])
+
+    def gaps(self) -> tuple[Mask, Mask] | None:
+        """For a figure that needs a label or an outcome: the cells that should have it, and those of them
+        that do not."""
+        ledger, metric = self.ledger, self.test.metric
+        decisions: Indices = ledger.cells["p"]
+        if "label" in metric.needs:
+            # Precision reads only the labels of the selected.
+            is_due = np.isin(decisions, self._is_in_denominator.nonzero()[1])
+            return is_due, is_due & ~ledger.has_label
+        if not metric.is_outcome:
+            return None
+        # A price, say, goes only to the approved.
+        rows = ledger.cells["n"]
+        is_given = np.bincount(decisions, rows * ledger.has_outcome) > _ALMOST_NONE * np.bincount(
+            decisions, rows
+        )
+        is_due = is_given[decisions] | (not is_given.any())
+        return is_due, is_due & ~ledger.has_outcome

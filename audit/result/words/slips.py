@@ -1,0 +1,147 @@
+"""The cause and the cure of each slip in the input. A function's name is its note's code."""
+
+from collections.abc import Sequence
+
+from audit.result.figures import plural
+from audit.result.words.names import grouping_name, some
+from audit.result.words.notes import Said, says
+from audit.result.words.voice import Voice
+from audit.text import listing, quoted
+
+
+def _output(column: str, of_champion: bool) -> str:
+    return f"The champion's column {quoted(column)}" if of_champion else f"The column {quoted(column)}"
+
+
+@says
+def positive_not_seen(voice: Voice, column: str) -> Said:
+    return Said(
+        f"No row of {quoted(column)} has the value that is named as positive.",
+        "Check its spelling or, if it is right, name the other value as negative.",
+    )
+
+
+@says
+def classes_differ(voice: Voice, label: Sequence[str], prediction: Sequence[str]) -> Said:
+    return Said(
+        f"Only the label has {listing(label, 5)}, and only the prediction has {listing(prediction, 5)}, "
+        "which looks like a misspelling.",
+        "Write each class the same way in both, or list one that means no answer in prediction.missing.",
+    )
+
+
+@says
+def threshold_scale(
+    voice: Voice, column: str, of_champion: bool, cutoff: float, ends: Sequence[float]
+) -> Said:
+    return Said(
+        f"{_output(column, of_champion)} runs from {ends[0]:g} to {ends[1]:g}, and the threshold is "
+        f"{cutoff:g}.",
+        f"If the scores are out of 100, it should be {100 * cutoff:g}. If any score above 0 is meant, write "
+        "`threshold: 0` with `positive_when: above`.",
+    )
+
+
+@says
+def one_decision(
+    voice: Voice,
+    column: str,
+    of_champion: bool,
+    given: bool | str | None = None,
+    constant: float | None = None,
+    labelled_only: bool = False,
+    cutoff: float | None = None,
+    ends: Sequence[float] = (),
+) -> Said:
+    cure = "Check the export, and that the config names the right column."
+    if given is None:
+        return Said(
+            f"{_output(column, of_champion)} is {constant:g} in every row, so no group can differ.", cure
+        )
+    outcome = voice.predicted(True, given) if isinstance(given, str) else voice.predicted(given)
+    start = "Under the champion, all" if of_champion else "All"
+    if labelled_only:
+        return Said(
+            f"{start} the {voice.noun} that have a label {outcome}, so no error on the others can be seen.",
+            "Get labels for some of the others, or put the rule on precision or the selection rate.",
+        )
+    if cutoff is not None:
+        cure = (
+            f"The scores run from {ends[0]:g} to {ends[1]:g}, and the cut-off is {cutoff:g}. "
+            "Check its scale, or give a threshold where many scores tie."
+        )
+    return Said(f"{start} the {voice.noun} {outcome}, so no group can differ from another.", cure)
+
+
+@says
+def cutoff_ties(voice: Voice, column: str, of_champion: bool, asked: int, selected: int) -> Said:
+    return Said(
+        f"{_output(column, of_champion)} has so many ties at the cut-off that {selected:,} are selected, "
+        f"where {asked:,} were asked for.",
+        "Audit the decisions that were made, as `prediction`, or break the ties in the score.",
+    )
+
+
+@says
+def looks_reversed(voice: Voice, column: str, of_champion: bool, auc: float | None) -> Said:
+    sign = "it is worse than chance" if auc is None else f"its AUC is {auc:.2f}, where a coin toss gives 0.50"
+    cure = "Check which value of each is positive."
+    if voice.config.task != "binary":
+        cure = "Check that it is the right column, and on the label's scale."
+    elif auc is not None:
+        cure = "Check which label is positive, that the score is that label's, and score.positive_when."
+    return Said(f"{_output(column, of_champion)} runs against the label: {sign}.", cure)
+
+
+@says
+def unrelated_to_label(voice: Voice, column: str, of_champion: bool) -> Said:
+    return Said(
+        f"{_output(column, of_champion)} has nothing to do with the label, as if it were drawn by lot.",
+        "Check that the rows were in the same order when the columns were put together.",
+    )
+
+
+@says
+def similar_groups(voice: Voice, attribute: str, similar: list[list[str]]) -> Said:
+    return Said(
+        f"Some groups of {attribute} look like one group in several spellings: "
+        f"{some([listing(names, 4) for names in similar], 5)}.",
+        "Say which belong together in the attribute's `values`.",
+    )
+
+
+@says
+def column_empty(voice: Voice, role: str, column: str) -> Said:
+    return Said(
+        f"The column {quoted(column)} is empty, so its use in `{role}` had no effect.",
+        "Check the export or the join that made it, or remove it from the config.",
+    )
+
+
+@says
+def filter_dropped_blanks(voice: Voice, columns: list[str], dropped: int, kept: int) -> Said:
+    return Said(
+        f"The filter drops {dropped:,} of {plural(dropped + kept, 'row')} only because "
+        f"{' or '.join(map(quoted, columns))} is empty there.",
+        f"In data.where, keep them with `OR {columns[0]} IS NULL`, or drop them with "
+        f"`AND {columns[0]} IS NOT NULL`.",
+    )
+
+
+@says
+def ids_repeat(voice: Voice, column: str, repeats: int, rows: int) -> Said:
+    return Said(
+        f"In {repeats:,} of {plural(rows, 'row')}, {quoted(column)} repeats an earlier row's, so some people "
+        "count more than once.",
+        "Remove the copies or, if one person has several rows, name that column in data.cluster.",
+    )
+
+
+@says
+def limit_faces_away(voice: Voice, rule: str, metric: str, attributes: Sequence[str], side: int) -> Said:
+    given, needed = ("max_ratio", "min_ratio: 0.8") if side > 0 else ("min_ratio", "max_ratio: 1.25")
+    return Said(
+        f"The rule {quoted(voice.rule_title(rule, metric))} on {grouping_name(attributes)} has only a "
+        f"{given}, so it cannot catch a group that is worse off.",
+        f"Give it a limit on the other side, such as {needed}.",
+    )
