@@ -21,6 +21,7 @@ from audit.source import opening
 from audit.source.opening import Source
 from audit.source.table import ColumnError
 from audit.tally.counting import Progress, count
+from audit.text import fold
 
 
 def configure(
@@ -62,7 +63,9 @@ def audit(
         from audit.assembly import assemble
 
         progress("Computing the figures")
-        return assemble(own, source, tally, context, assets)
+        return assemble(
+            _with_units(own, tally.encoding.rows.source.relation.units), source, tally, context, assets
+        )
 
     # Dividing by zero is how an undefined figure arises, and it ends up as null.
     with np.errstate(all="ignore"):
@@ -85,3 +88,12 @@ def _with_lists(settings: Settings, source: Source) -> Settings:
     if problems := [f"{settings.place(*path)}: {message} {why}" for path, message in checks.problems(config)]:
         raise ConfigError(problems)
     return replace(settings, config=config)
+
+
+def _with_units(settings: Settings, units: dict[str, str]) -> Settings:
+    """An outcome whose column is written as $5 or 5% has that unit, unless the config gives it one."""
+    config, outcomes = settings.config, {}
+    for name, outcome in config.outcomes.items():
+        unit = outcome.unit or (None if outcome.per else units.get(fold(outcome.column)))
+        outcomes[name] = outcome.model_copy(update={"unit": unit})
+    return replace(settings, config=config.model_copy(update={"outcomes": outcomes}))

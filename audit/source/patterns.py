@@ -2,6 +2,12 @@
 
 # Never a decimal sign, so always between thousands.
 GAPS = " \u00a0\u202f\u2009'’"
+_CODES = "USD|EUR|GBP|CHF|CAD|AUD|NZD|JPY|CNY|INR|BRL|MXN|ZAR|SEK|NOK|DKK|PLN|CZK|kr|zł|Kč"
+SIGN = f"(%|[A-Z]{{0,2}}[$€£¥₹₩₽₺₪₫฿₱₦]|{_CODES})"
+BESIDE_A_SIGN = f"0123456789.,+()-\t{GAPS}"
+_GAP, _DIGITS = f"[{GAPS}]*", f"[.,]?[0-9][0-9.,{GAPS}]*"
+# $5, -$5, $-5, ($5), $(5), 5 € or 5%
+SIGNED = f"^{_GAP}[-+(]?({SIGN}{_GAP}[-(]?{_DIGITS}|{_DIGITS}{SIGN})[)]?{_GAP}$"
 WITH_ZONE = (
     r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?(Z| UTC|[+-][0-9]{2}(:?[0-9]{2})?)$"
 )

@@ -134,6 +134,8 @@ class Relation:
     columns: dict[str, Column]
     origins: dict[str, Origin]  # by folded column
     thousands: dict[str, str] = field(default_factory=dict)  # by folded column: the sign between thousands
+    numerals: dict[str, str] = field(default_factory=dict)  # by folded column: SQL for its bare numbers
+    units: dict[str, str] = field(default_factory=dict)  # by folded column: its currency or percent sign
 
     @property
     def decimal_commas(self) -> bool:
@@ -161,13 +163,17 @@ class Relation:
         signs = f"{dialect.literal(ITEM_SEPARATOR)}, {dialect.literal(separator)}"
         return f"REPLACE({column.joined(dialect)}, {signs})"
 
+    def numeral(self, name: str) -> str:
+        """The column's text without its unit."""
+        return self.numerals.get(fold(name)) or self.text(name)
+
     def number(self, name: str) -> str:
         """The column as a double. NULL, NaN or infinite where it holds anything else."""
         column = self.column(name)
         if column.kind in ("number", "float"):
             return self.dialect.double(column.sql)
         # A 32-bit 0.7 goes by way of its text: widened directly, it is under 0.7.
-        dialect, text, sign = self.dialect, self.text(name), self.thousands.get(fold(name))
+        dialect, text, sign = self.dialect, self.numeral(name), self.thousands.get(fold(name))
         if sign:
             joined = f"TRANSLATE({text}, {dialect.literal(sign + GAPS)}, '')"
             text = f"CASE WHEN {dialect.matches(text, with_thousands(sign))} THEN {joined} ELSE {text} END"

@@ -16,6 +16,7 @@ from audit.tally.dates import Window
 from audit.tally.encoding import Encoding
 from audit.tally.levels import number_cure
 from audit.tally.rows import UNPARSED, Rows
+from audit.tally.signs import survey_signs
 from audit.tally.tally import Tally
 from audit.tally.thousands import survey_thousands
 from audit.tally.variables import Variables
@@ -26,7 +27,7 @@ _FEW_KEYS, _FEW_CROSSINGS = 4, 200
 
 
 def count(plan: Plan, source: Source, where_place: str, window: Window) -> Tally:
-    rows = survey_thousands(Rows(plan, source, where_place))
+    rows = survey_thousands(survey_signs(Rows(plan, source, where_place)))
     rows, days = surveys.survey_dates(rows, window)
     rows = surveys.with_quintiles(rows, surveys.many_numbers(rows.first(limits.HEAD)))
     kinds = surveys.kinds_in_head(rows)

@@ -8,6 +8,7 @@ from audit.config.sections import OTHER_GROUP
 from audit.errors import AuditError
 from audit.plan import Dimension
 from audit.source.lists import overlapping_list, written_items
+from audit.source.patterns import SIGNED
 from audit.tally.rows import ITEM, NO_LIST, UNPARSED
 from audit.text import MISSING_WORDS, fold, listing, natural_order, quoted, trim
 
@@ -41,6 +42,8 @@ def fold_value(text: str, decimal_commas: bool) -> str:
 def number_cure(value: str, otherwise: str) -> str:
     if re.fullmatch(r"\s*-?\d+([.,]\d+)*,\d+(\.\d+)?\s*", value):
         return "Its comma is unclear. Save numbers with a decimal point and no thousands separators."
+    if re.fullmatch(SIGNED, value):
+        return "Write all the column's values with the same currency or percent sign, or with none."
     return otherwise
 
 

@@ -86,6 +86,12 @@ class Rows:
         """The columns that are parsed as numbers, by their SQL name."""
         return {name: number.column for name, number in self._numbers.items()}
 
+    @property
+    def read_as_numbers(self) -> list[str]:
+        """Those, and the columns that `where` compares with a number."""
+        compared = [column for column, kind in self.filter[1] if kind == "number"]
+        return list(dict.fromkeys([*self.numbers.values(), *compared]))
+
     @cached_property
     def filter(self) -> tuple[str, dict[tuple[str, str], str]]:
         """The condition of `where`, and the tests for values that it cannot read."""

@@ -14,6 +14,7 @@ from audit.tally.dates import Window
 from audit.tally.encoding import Encoding
 from audit.tally.rows import Rows
 from audit.tally.scores import ranks
+from audit.tally.signs import survey_signs
 from audit.tally.thousands import survey_thousands
 from audit.text import fold, quoted
 
@@ -75,7 +76,7 @@ def with_quintiles(rows: Rows, names: Sequence[str]) -> Rows:
         return rows
     for name in names:  # any bins will do to have the column parsed
         rows = replace(rows, plan=rows.plan.with_bins(name, (0,)))
-    rows = survey_thousands(rows)
+    rows = survey_thousands(survey_signs(rows))
     for name in names:
         edges = ranks.quintile_edges(rows, f"{rows.keys[name]}_number")
         rows = replace(rows, plan=rows.plan.with_bins(name, edges))

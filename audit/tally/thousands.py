@@ -39,15 +39,14 @@ class _Evidence(NamedTuple):
 
 def survey_thousands(rows: Rows) -> Rows:
     relation, engine = rows.source.relation, rows.source.engine
-    compared = [column for column, kind in rows.filter[1] if kind == "number"]
-    columns = [c for c in (*rows.numbers.values(), *compared) if relation.column(c).kind == "text"]
+    columns = [name for name in rows.read_as_numbers if relation.column(name).kind == "text"]
     if not columns:
         return rows
     # Without decimal commas, a separator that this look misses is refused later, and never misread.
     source = relation.sql
     if not any(relation.origins[fold(column)].decimal_commas for column in columns):
         source = f"SELECT * FROM ({source}) whole LIMIT {limits.HEAD}"
-    examples = [sql for column in columns for sql in _examples(engine.dialect, relation.text(column))]
+    examples = [sql for column in columns for sql in _examples(engine.dialect, relation.numeral(column))]
     found = iter(engine.rows(f"SELECT {', '.join(examples)} FROM ({source}) source")[0])
     evidence = {
         column: _Evidence(next(found), next(found), _Use(*islice(found, 4)), _Use(*islice(found, 4)))
@@ -59,7 +58,10 @@ def survey_thousands(rows: Rows) -> Rows:
         beside = [other for name, other in evidence.items() if relation.origins[fold(name)] is origin]
         if own.comma.doubtful and origin.decimal_commas and "," in origin.separators:
             raise _in_doubt(column, own.comma.doubtful, " Its files differ in their separators.")
-        if not (sign := own.sign or _sign_beside(own, beside, origin)):
+        sign = own.sign or _sign_beside(own, beside, origin)
+        if not sign and (currency := relation.units.get(fold(column), "%")) != "%":
+            sign = _sign_in_money(column, own, origin, currency)
+        if not sign:
             if origin.decimal_commas or column != rows.numbers.get("repeats"):  # counts have their own check
                 _refuse_doubt(column, own, origin)
             rows.source.notes.extend(_notes(column, own))
@@ -91,6 +93,18 @@ def _sign_beside(own: _Evidence, beside: list[_Evidence], origin: Origin) -> str
         return ","
     is_unopposed = origin.separators == {";"} and not any(other.point.decimal for other in beside)
     return "." if shown == {"."} and own.point.doubtful and is_unopposed else None
+
+
+def _sign_in_money(column: str, own: _Evidence, origin: Origin, currency: str) -> str | None:
+    """Money seldom has three decimals. Dollars and pounds are written with a decimal point."""
+    has_point, semicolons = currency.endswith(("$", "£")) and currency != "R$", ";" in origin.separators
+    if own.comma.doubtful and not own.comma.decimal and (has_point or not semicolons):
+        return ","
+    if own.point.doubtful and not own.point.decimal and not has_point:
+        if not semicolons:
+            raise _in_doubt(column, own.point.doubtful)
+        return "."
+    return None
 
 
 def _refuse_doubt(column: str, found: _Evidence, origin: Origin) -> None:
