@@ -54,6 +54,7 @@ KINDS = {
     "groups_unlabelled": Kind("blocks", "Missing labels", can_be_accepted=False),
     "labels_uneven": Kind("blocks", "Missing labels"),
     "outcomes_uneven": Kind("blocks", "Missing outcomes"),
+    "decisions_uneven": Kind("blocks", "A group is kept waiting"),
     "nobody_selected": Kind("blocks", "A group with one decision"),
     # A gap is there, and no finding shows it.
     "reference_absent": Kind("blocks", "A segment lacks the reference"),

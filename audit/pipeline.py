@@ -78,7 +78,7 @@ def _with_lists(settings: Settings, source: Source) -> Settings:
     lists = {
         name: options.model_copy(update={"separator": "(list)"})
         for name, options in config.attributes.items()
-        if not (options.overlaps or options.probabilities)
+        if not (options.separator or options.columns)
         and source.relation.column(config.column_of(name)).kind == "list"
     }
     if not lists:

@@ -330,7 +330,10 @@ def _models(config: Config) -> Iterator[Model]:
         if key == CHAMPION and other:  # an outcome that it does not name is the challenger's alone
             named = set(map(fold, other.outcomes))
             metrics = tuple(m for m in metrics if not m.is_outcome or fold(m.name) in named)
-        return Model(key, name, own.prediction, own.score, own.stages, own.outcomes, metrics, per_class)
+        prediction = own.prediction
+        if prediction and prediction.count:  # the query writes these, whatever the label's values are
+            prediction = prediction.model_copy(update={"positive": ("1",), "negative": ("0",)})
+        return Model(key, name, prediction, own.score, own.stages, own.outcomes, metrics, per_class)
 
     yield model(AUDITED, "today", None)
     if config.champion:
@@ -343,11 +346,12 @@ def _covariate(config: Config, dimensions: dict[str, Dimension], column: str | C
     """Adds a column to explain or to scan by, and gives its name among the dimensions."""
     typed, bins = (column, None) if isinstance(column, str) else (column.column, column.bins)
     title = config.dimension(typed)
-    if title in config.attributes and not bins:
+    if title in config.attributes and (not bins or config.options_of(title).columns):
         return title
     # A scan's plain column keeps its values as long as it may. Few numbers say more unbinned.
     most = None if bins is not None else 1_000 if isinstance(column, str) else 10
-    options = Attribute(bins=bins or (), missing=config.options_of(title).missing)
+    own = config.options_of(title)
+    options = Attribute(bins=bins or (), missing=own.missing, age_on=own.age_on)
     dimensions[f"{use}: {title}"] = Dimension(title, config.column_of(title), options, use == "explain", most)
     return f"{use}: {title}"
 

@@ -49,7 +49,7 @@ def _rows(tally: Tally, whole: Group) -> Iterator[Fact]:
             yield fact("missing_attribute", attribute=name, missing=n, rows=whole.n, spellings=taken)
         options = plan.dimensions[name].options
         present = {names[0] for names, n in zip(grouping.names, grouping.n, strict=True) if n}
-        named = (options.members or options.probabilities) if whole.n else {}
+        named = options.columns if whole.n else {}
         if absent := {group: column for group, column in named.items() if group not in present}:
             yield fact("group_empty", attribute=name, columns=absent)
     if plan.audited.stages:

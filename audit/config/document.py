@@ -23,6 +23,7 @@ _NEVER_BLANK = {
     *("max_smd", "max_worsening", "side", "segment", "stage", "recent", "max_accuracy_loss", "unknown_names"),
     *("segments", "stages", "outcomes", "champion", "explain", "alternatives", "cluster", "id", "cap", "per"),
     *("better", "probabilities", "members", "separator", "bins", "cutoffs", "models"),
+    *("one_hot", "age_on", "undecided"),
 }
 
 _FENCED = rb"(?s)\A(?:\xef\xbb\xbf)?(\s*)```\w*[ \t]*([\r\n].*[\r\n])```\s*\Z"

@@ -13,11 +13,12 @@ from audit.text import fold, listing, quoted, suggestion
 MOST_PROBABILITIES = 8  # the sums that are kept grow with the fourth power of this
 MOST_COVARIATES = 50
 _RISING = "bins must rise, as in [25, 45]."
-# The options that each way of giving several groups to a row leaves no room for.
+# The options that each way of giving a row its groups, other than a plain column, leaves no room for.
 _EXCLUDES = {
-    "probabilities": ("members", "separator", "column", "bins", "values"),
-    "members": ("separator", "column", "bins", "values"),
-    "separator": ("bins",),
+    "probabilities": ("members", "one_hot", "separator", "column", "bins", "values", "age_on"),
+    "members": ("one_hot", "separator", "column", "bins", "values", "age_on"),
+    "one_hot": ("separator", "column", "bins", "values", "age_on"),
+    "separator": ("bins", "age_on"),
 }
 
 
@@ -69,7 +70,6 @@ def _attribute(options: Attribute) -> Iterator[tuple[str, str]]:
 
 
 def _kind(options: Attribute) -> str | None:
-    """The option by which a row can be in several groups."""
     return next((key for key in _EXCLUDES if getattr(options, key)), None)
 
 
@@ -88,11 +88,11 @@ def _membership(options: Attribute) -> Iterator[tuple[str, str]]:
         if twice := repeated(map(fold, names)):
             yield kind, f"{kind} names the {what} {listing(twice)} twice. Give each group its own column."
     known = [*groups]
-    if kind == "probabilities":
+    if kind in ("probabilities", "one_hot"):
         known.append(OTHER_GROUP)
         if OTHER_GROUP in map(fold, groups):
-            yield kind, f"{quoted(OTHER_GROUP)} is what the probabilities leave over. Take it out."
-        elif len(groups) > MOST_PROBABILITIES:
+            yield kind, f"{quoted(OTHER_GROUP)} is what the named groups leave over. Take it out."
+        elif len(options.probabilities) > MOST_PROBABILITIES:
             yield (
                 kind,
                 f"probabilities has {len(groups)} groups, and the limit is {MOST_PROBABILITIES}. "
@@ -107,6 +107,7 @@ def _membership(options: Attribute) -> Iterator[tuple[str, str]]:
 def _shared_rows(config: Config) -> Iterator[Problem]:
     """Refuses whatever needs each row to be in one group, for an attribute where it is not."""
     kinds = {name: kind for name, options in config.attributes.items() if (kind := _kind(options))}
+    kinds = {name: kind for name, kind in kinds.items() if kind != "one_hot"}
 
     def because(name: str) -> str:
         return f"{name} has `{kinds[name]}`, so a row is in no single group of it"

@@ -47,7 +47,7 @@ _FORMS = {
     r"alternatives\.models\.[^.]+$": _MODEL,
     r"alternatives$": "a mapping, such as {cutoffs: auto}",
     r"outcomes$": "a mapping, such as {apr: {column: rate, better: lower}}",
-    r"attributes\..+\.(probabilities|members)$": "a mapping of each group to its column, as in {A: in_a}",
+    r"attributes\..+\.(probabilities|members|one_hot)$": "a mapping of each group to its column, as in {A: in_a}",
     r"cap$": "a mapping, such as {error: 5000} or {value: 250000}",
 }
 _EXPECTED = {

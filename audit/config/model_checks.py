@@ -23,7 +23,7 @@ def model_problems(config: Config) -> Iterator[Problem]:
     for path, other in other_models(config):
         yield from _output(config.task, path, other)
         yield from _other(config, path, other)
-    for check in (_outcomes, _champion, _alternatives):
+    for check in (_side_by_side, _outcomes, _champion, _alternatives):
         yield from check(config)
 
 
@@ -64,6 +64,32 @@ def _output(task: str, owner: KeyPath, model: Config | OtherModel) -> Iterator[P
         elif model.prediction:
             yield path, "stages take the place of prediction. Remove one of the two."
         yield from (((*path, key), message) for key, message in _stages(model.stages))
+
+
+def _side_by_side(config: Config) -> Iterator[Problem]:
+    others = [
+        (("label",), config.label),
+        *(((*path, "prediction"), o.prediction) for path, o in other_models(config)),
+    ]
+    for path, column in others:
+        if column and column.count:
+            yield (*path, "count"), "count is only for the audited model's prediction. Name a column here."
+    if not (prediction := config.prediction) or not prediction.count:
+        return
+    path = ("prediction", "count")
+    if not config.data.count:
+        yield (
+            path,
+            "prediction.count is how many were selected. Name the column of all of them in data.count.",
+        )
+    if config.task != "binary" or prediction.positive or prediction.negative:
+        yield path, "prediction.count is for a yes or a no. Remove task, positive and negative, or count."
+    if config.score or any(other_models(config)):
+        yield (
+            path,
+            "prediction.count does not say who was selected, so it cannot go with a score, a champion or "
+            "alternatives. Remove them, or give the table a line for each decision.",
+        )
 
 
 def _stages(stages: Stages) -> Iterator[tuple[str, str]]:

@@ -47,12 +47,12 @@ def columns(config: Config) -> list[Use]:
         uses += [Use(use.column, _OTHER, (*path, *use.path)) for use in _outputs(other)]
         uses += [Use(column, _OTHER, (*path, "outcomes", name)) for name, column in other.outcomes.items()]
     for name, options in config.attributes.items():
-        for key in ("probabilities", "members"):
+        for key in ("probabilities", "members", "one_hot"):
             groups = getattr(options, key).items()
             uses += [Use(column, "membership", ("attributes", name, key, group)) for group, column in groups]
     for name, role, path in dimensions(config):
         options = config.options_of(name)
-        if not (options.probabilities or options.members):
+        if not options.columns:
             uses.append(Use(config.column_of(name), role, path))
     return uses
 
@@ -86,6 +86,8 @@ def _outputs(model: Config | OtherModel) -> Iterator[Use]:
     if stages := model.stages:
         if stages.column:
             yield Use(stages.column, "stage", ("stages", "column"))
+        if stages.undecided:
+            yield Use(stages.undecided.column, "stage", ("stages", "undecided", "column"))
         yield from (
             Use(name, "stage", ("stages", "columns", at)) for at, name in enumerate(stages.columns) if name
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from audit.config.types import (
     Day,
@@ -28,7 +28,7 @@ Against = Literal["reference", "best", "rest"]
 Severity = Literal["fail", "warn"]
 FailOn = Literal["breach", "real_gap", "conclusive_breach", "not_proven"]
 OVERALL = "overall"
-OTHER_GROUP = "(other)"  # what the probabilities of the named groups leave over
+OTHER_GROUP = "(other)"  # what the probabilities or one-hot columns of the named groups leave over
 BETWEEN_GROUPS = ("ratio", "difference", "smd")
 
 
@@ -105,6 +105,16 @@ class ClassColumn(Section):
     positive: Texts = ()
     negative: Texts = ()
     missing: Texts = ()
+    count: Name | None = described(
+        "For a prediction: a column that says how many of data.count were selected."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _count_is_the_column(cls, given: Any) -> Any:
+        if isinstance(given, dict) and given.get("count"):
+            return {**given, "column": given["count"]}
+        return given
 
 
 class Score(Section):
@@ -131,11 +141,17 @@ ClassColumnKey = Annotated[ClassColumn, BeforeValidator(short_for("column"), Tex
 ScoreKey = Annotated[Score, BeforeValidator(short_for("column"), Text | Score)]
 
 
+class Undecided(Section):
+    column: Name
+    values: Texts = described("Those that mean no decision yet at the next stage, such as Active.", ...)
+
+
 class Stages(Section):
     columns: Texts = described("A yes/no column for each stage, in order.", ())
     column: Name | None = described("A column that holds the furthest stage reached.")
     order: Texts = described("That column's values in order. The first is the pool.", ())
     missing: Texts = described("Spellings that mean no decision.", ())
+    undecided: Undecided | None = described("Who is still in process, and so has not been rejected.")
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -198,6 +214,15 @@ class Attribute(Section):
     probabilities: dict[Name, Name] = described("Each group with the column of its probability.", {})
     members: dict[Name, Name] = described("Groups that may overlap, each with its yes/no column.", {})
     separator: Name | None = described("What stands between several groups in one cell.")
+    one_hot: dict[Name, Name] = described("Groups that exclude each other, each with its 0/1 column.", {})
+    age_on: Day | None = described(
+        "The column is a date or a year of birth, and this the day to take the age on."
+    )
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """Each group with its own column, where the attribute has those in place of `column`."""
+        return self.probabilities or self.members or self.one_hot
 
     @property
     def overlaps(self) -> bool:

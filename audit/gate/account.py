@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, Mask
+from audit.arrays import Floats, Mask
 from audit.gate.checks import Check
 from audit.gate.study import Study
 from audit.plan import Scope, Test
@@ -104,21 +104,25 @@ class Account:
         )
         return np.array([by_identity.get(identity, 0.0) for identity in identities])
 
-    def gaps(self) -> tuple[Mask, Mask] | None:
-        """For a figure that needs a label or an outcome: the cells that should have it, and those of them
-        that do not."""
-        ledger, metric = self.ledger, self.test.metric
-        decisions: Indices = ledger.cells["p"]
-        if "label" in metric.needs:
-            # Precision reads only the labels of the selected.
-            is_due = np.isin(decisions, self._is_in_denominator.nonzero()[1])
-            return is_due, is_due & ~ledger.has_label
-        if not metric.is_outcome:
-            return None
-        # A price, say, goes only to the approved.
-        rows = ledger.cells["n"]
-        is_given = np.bincount(decisions, rows * ledger.has_outcome) > _ALMOST_NONE * np.bincount(
-            decisions, rows
-        )
-        is_due = is_given[decisions] | (not is_given.any())
-        return is_due, is_due & ~ledger.has_outcome
+    @cached_property
+    def needs_label(self) -> Mask:
+        """The cells whose label the figure reads. Precision reads only those of the selected."""
+        is_read = np.isin(self.ledger.cells["p"], self._is_in_denominator.nonzero()[1])
+        return is_read & ("label" in self.test.metric.needs)
+
+    def gaps(self) -> dict[str, tuple[Mask, Mask]]:
+        """For what may well be missing, if it is so for all groups alike: the cells that should have it, and
+        those of them that do not."""
+        ledger, everyone = self.ledger, np.ones(len(self.ledger.cells), bool)
+        found = {
+            "label": (self.needs_label, self.needs_label & ~ledger.has_label),
+            "decision": (everyone, ledger.in_process),
+        }
+        if self.test.metric.is_outcome:
+            # A price, say, goes only to the approved.
+            decisions, rows = ledger.cells["p"], ledger.cells["n"]
+            with_outcome = np.bincount(decisions, rows * ledger.has_outcome)
+            is_given = with_outcome > _ALMOST_NONE * np.bincount(decisions, rows)
+            is_due = is_given[decisions] if is_given.any() else everyone
+            found["outcome"] = is_due, is_due & ~ledger.has_outcome
+        return {need: masks for need, masks in found.items() if masks[1].any()}

@@ -24,6 +24,9 @@ _CODES = {
     "date": "dates_missing",
     "membership": "membership_unknown",
     "counterpart": "nobody_to_compare",
+    "label": "labels_uneven",
+    "outcome": "outcomes_uneven",
+    "decision": "decisions_uneven",
 }
 _ROUNDING = 1e-12
 _UNLIKELY = np.exp(-5) * (1 + 1e-9)  # as selecting nobody is, where five would be expected
@@ -65,36 +68,35 @@ def _lost_cases(account: Account) -> Iterator[_Shortfall]:
 
 
 def _uneven_gaps(account: Account) -> Iterator[_Shortfall]:
-    """Labels or outcomes that a group lacks far more often than everyone else does, and not by chance."""
-    plan, ledger, is_outcome = account.study.plan, account.ledger, account.test.metric.is_outcome
-    gaps = account.gaps()
-    if not gaps or not gaps[1].any() or not (is_outcome or plan.policy.expect.max_unlabelled_share is None):
-        return
-    due, lacking = map(ledger.in_groups, gaps)
-    others_due = ledger.in_slices(gaps[0]) - due
-    share, elsewhere = lacking / due, (ledger.in_slices(gaps[1]) - lacking) / others_due
-    needed = critical_among(account.is_sizeable.sum(), plan.confidence)
-    is_uneven = share - elsewhere > plan.policy.expect.max_unjudged_share + _ROUNDING
-    is_uneven &= pooled_z(share, due, elsewhere, others_due) >= needed
-    code = "outcomes_uneven" if is_outcome else "labels_uneven"
-    for entry in _entries(is_uneven & account.is_sizeable):
-        more = {"elsewhere": float(elsewhere[entry]), "metric": account.test.metric.name}
-        yield _Shortfall(code, account, entry, lacking[entry], due[entry], more)
+    """Labels, outcomes or decisions that a group lacks far more often than everyone else, beyond chance."""
+    plan, ledger = account.study.plan, account.ledger
+    for need, (is_due, lacks) in account.gaps().items():
+        if need == "label" and plan.policy.expect.max_unlabelled_share is not None:
+            continue
+        due, lacking = ledger.in_groups(is_due), ledger.in_groups(lacks)
+        others_due = ledger.in_slices(is_due) - due
+        share, elsewhere = lacking / due, (ledger.in_slices(lacks) - lacking) / others_due
+        needed = critical_among(account.is_sizeable.sum(), plan.confidence)
+        is_uneven = share - elsewhere > plan.policy.expect.max_unjudged_share + _ROUNDING
+        is_uneven &= pooled_z(share, due, elsewhere, others_due) >= needed
+        for entry in _entries(is_uneven & account.is_sizeable):
+            more = {"elsewhere": float(elsewhere[entry]), "metric": account.test.metric.name}
+            yield _Shortfall(_CODES[need], account, entry, lacking[entry], due[entry], more)
 
 
 def _one_decision(account: Account) -> Iterator[_Shortfall]:
     """Groups that have no figure, such as precision, because next to none of them gets a decision that
     everyone else does get."""
     plan, ledger, metric = account.study.plan, account.ledger, account.test.metric
-    rate, gaps = metric.rate(plan.positive_is), account.gaps()
-    if not gaps or not ((rate and not keeps_its_cases(rate)) or metric.name == "mcc"):
+    rate = metric.rate(plan.positive_is)
+    if not ((rate and not keeps_its_cases(rate)) or metric.name == "mcc"):
         return
     is_used = (ledger.cells["excluded"] == "") & ledger.has_label
     is_positive = ledger.cells["p"] == (1 if account.class_ is None else account.class_)
     rows = ledger.in_groups(is_used)
     for positive in (True, False):
         has_it = is_used & (is_positive == positive)
-        if not (has_it & gaps[0]).any():  # the figure does not rest on this decision
+        if not (has_it & account.needs_label).any():  # the figure does not rest on this decision
             continue
         own = ledger.in_groups(has_it).round(6)
         expected = rows * (ledger.in_slices(has_it) - own) / (ledger.in_slices(is_used) - rows)

@@ -30,7 +30,8 @@ def unmet(tally: Tally, decision: Decision, occasion: Occasion) -> Iterator[Fact
     if tally.rows_used < (expect.min_rows or 0):
         yield fact("too_few_rows", used=tally.rows_used, least=expect.min_rows)
     excluded = _most_excluded(tally, decision)
-    if excluded / tally.rows > expect.max_excluded_share or excluded == tally.rows:
+    if excluded / tally.rows > expect.max_excluded_share or not tally.rows_used:
+        excluded = excluded if tally.rows_used else tally.rows
         yield fact("too_many_excluded", excluded=excluded, rows=tally.rows, most=expect.max_excluded_share)
     yield from _absent_groups(tally)
     if expect.max_gap_days:
@@ -48,10 +49,14 @@ def expected_groups(plan: Plan) -> dict[str, dict[str, str]]:
 
 
 def _most_excluded(tally: Tally, decision: Decision) -> int:
-    """The rows that no rule can use, or the most that any one failing rule cannot."""
-    views = {test.covering(decision) for test in tally.plan.tests if test.gates}
-    used = [int(tally.used(view, ())["n"].sum()) for view in views]
-    return tally.rows - min(used, default=tally.rows_used)
+    """The rows that no rule can use, or the most that any one failing rule cannot. Those that await their
+    decision are expected."""
+    views = {test.covering(decision) for test in tally.plan.tests if test.gates} or {EVERYONE}
+    cells, encoding = tally.cells(()), tally.encoding
+    is_due = ~encoding.in_process(cells, decision)
+    return max(
+        int(cells["n"][is_due & (encoding.decided(cells, view)["excluded"] != "")].sum()) for view in views
+    )
 
 
 def _absent_groups(tally: Tally) -> Iterator[Fact]:

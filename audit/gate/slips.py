@@ -56,7 +56,7 @@ def _similar_groups(tally: Tally) -> Iterator[Fact]:
     for name, levels in tally.encoding.levels.items():
         dimension = tally.plan.dimensions[name]
         options = dimension.options
-        is_declared = options.bins or options.values or options.members or options.probabilities
+        is_declared = options.bins or options.values or options.columns
         if not is_declared and (similar := spellings.similar(levels.names)):
             yield fact("similar_groups", attribute=dimension.title, similar=similar).blocking_if(
                 name in gated

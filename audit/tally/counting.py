@@ -11,6 +11,7 @@ from audit.errors import AuditError
 from audit.plan import WHOLE, Plan
 from audit.source.opening import Source
 from audit.tally import limits, membership, surveys
+from audit.tally.ages import with_ages
 from audit.tally.cells import Cells, Keys, grouped, widest
 from audit.tally.dates import Window
 from audit.tally.encoding import Encoding
@@ -27,7 +28,7 @@ _FEW_KEYS, _FEW_CROSSINGS = 4, 200
 
 
 def count(plan: Plan, source: Source, where_place: str, window: Window) -> Tally:
-    rows = survey_thousands(survey_signs(Rows(plan, source, where_place)))
+    rows = survey_thousands(survey_signs(with_ages(Rows(plan, source, where_place))))
     rows, days = surveys.survey_dates(rows, window)
     rows = surveys.with_quintiles(rows, surveys.many_numbers(rows.first(limits.HEAD)))
     kinds = surveys.kinds_in_head(rows)

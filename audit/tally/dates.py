@@ -107,7 +107,7 @@ def day_key(relation: Relation, options: Date) -> str:
     return f"COALESCE({key}, '')"
 
 
-def parse_days(keys: Iterable[str], options: Date) -> dict[str, date | None]:
+def parse_days(keys: Iterable[str], options: Date, cure: str = "") -> dict[str, date | None]:
     """The day of each key, or None for a missing one. Day and month are never guessed."""
     if options.format and options.format not in _SPREADSHEETS:
         _check_format(options.format)
@@ -123,7 +123,7 @@ def parse_days(keys: Iterable[str], options: Date) -> dict[str, date | None]:
         else:
             raise AuditError(
                 f"The column {quoted(options.column)} holds {quoted(key)}, which is not a date. "
-                + _cure(key, options)
+                + (cure or _cure(key, options))
             )
     readings = [{key: _spaced(key, formats) for key in doubtful} for formats in _DOUBTFUL]
     whole = [reading for reading in readings if all(reading.values())]
@@ -131,7 +131,8 @@ def parse_days(keys: Iterable[str], options: Date) -> dict[str, date | None]:
     if differing:
         raise AuditError(
             f"The column {quoted(options.column)} holds dates such as {quoted(differing[0])}, and does not "
-            "show whether day or month comes first. Give data.date a `format`: '%d/%m/%Y' or '%m/%d/%Y'."
+            "show whether day or month comes first. "
+            + (cure or "Give data.date a `format`: '%d/%m/%Y' or '%m/%d/%Y'.")
         )
     return days | whole[0]
 

@@ -95,7 +95,10 @@ class Encoding:
         """The cells that lack an output of the model or its champion, for each reason that occurs."""
         found = {}
         if self.plan.audited.prediction or self.plan.audited.stages:
-            found["missing_prediction"] = self.lacks(cells, Decision(), ("decision",))
+            found["missing_decision"] = self.in_process(cells, Decision())
+            found["missing_prediction"] = (
+                self.lacks(cells, Decision(), ("decision",)) & ~found["missing_decision"]
+            )
         found["missing_score"] = self.lacks(cells, Decision(), ("score",))
         if champion := self.plan.models.get(CHAMPION):
             outputs = tuple({output for metric in champion.metrics for output in metric.outputs})
@@ -130,6 +133,13 @@ class Encoding:
                 )
                 lacks |= new & ~old
         return lacks
+
+    def in_process(self, cells: Cells, decision: Decision) -> Mask:
+        """The cells that await the decision, as the config says some do."""
+        model = self.plan.models[decision.model]
+        if not (model.stages and model.stages.undecided and "decision" in decision.needs):
+            return np.zeros(len(cells), bool)
+        return self.progress(cells, model).in_process & (self._prediction(cells, decision) == MISSING)
 
     def has_outcomes(self, cells: Cells, decision: Decision) -> Mask:
         """The cells that have each numeric outcome among the decision's needs."""

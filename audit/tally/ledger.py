@@ -66,11 +66,15 @@ class Ledger:
             "champion": ~encoding.covers(cells, self.decision) | (excluded == "missing_champion"),
             "date": is_undated,
         }
-        left, shares = np.ones(len(cells)), dict[str, Floats]()
+        left, shares = 1.0 - self.in_process, dict[str, Floats]()  # to wait is no loss
         for need, lacks in every.items():
             shares[need] = left * lacks
             left = left - shares[need]
         return shares
+
+    @property
+    def in_process(self) -> Mask:
+        return self.layout.encoding.in_process(self.cells, self.decision)
 
     @property
     def has_label(self) -> Mask:

@@ -57,6 +57,8 @@ def find_levels(dimension: Dimension, rows: Spellings, decimal_commas: bool) -> 
         members = {text: tuple(place for place, mark in enumerate(text) if mark == "1") for text in rows}
         codes = {text: 0 if text.strip(UNPARSED) else MISSING for text in rows}
         return Levels(tuple(map(fold, options.members)), tuple(options.members), codes, members=members)
+    if options.one_hot:
+        return _one_hot(dimension, rows)
     if options.separator:
         return _separated(dimension, options.separator, rows)
     if options.bins:
@@ -106,6 +108,23 @@ def _named(dimension: Dimension, rows: Spellings, decimal_commas: bool) -> Level
         merged,
         taken_as_missing=tuple(names[key] for key in ordered if key in nameless and key in spelled),
     )
+
+
+def _one_hot(dimension: Dimension, rows: Spellings) -> Levels:
+    """A row with a no in every column is in the group that was left out. An empty cell leaves that open."""
+    names, codes = (*dimension.options.one_hot, OTHER_GROUP), {}
+    for marks in sorted(rows):
+        groups = [name for name, mark in zip(names, marks, strict=False) if mark == "1"]
+        if len(groups) > 1:
+            raise AuditError(
+                f"Some rows are marked as {listing(groups)} at once, and the one_hot groups of "
+                f"{quoted(dimension.title)} exclude each other. Correct them or, if groups overlap, use `members`."
+            )
+        if groups:
+            codes[marks] = names.index(groups[0])
+        else:
+            codes[marks] = MISSING if UNPARSED in marks else len(names) - 1
+    return Levels(tuple(map(fold, names)), names, codes)
 
 
 def _separated(dimension: Dimension, separator: str, rows: Spellings) -> Levels:

@@ -9,7 +9,7 @@ from audit.plan import AUDITED, CHAMPION, Model, Plan
 from audit.source.opening import Source
 from audit.source.where import Filter
 from audit.tally import dates
-from audit.text import FALSE_WORDS, TRUE_WORDS, fold
+from audit.text import FALSE_WORDS, TRUE_WORDS, fold, quoted
 
 # Fourth powers of a number are summed, and must stay finite.
 _LARGEST = 1e60
@@ -61,6 +61,8 @@ class Rows:
         for name, column in (("repeats", plan.design.count), ("weight", plan.design.weight)):
             if column:
                 named[name] = Number(column)
+        if (prediction := plan.audited.prediction) and prediction.count:
+            named["chosen"] = Number(prediction.count, prediction.missing)
         if plan.task == "regression" and plan.label:
             named["actual"] = Number(plan.label.column, plan.label.missing)
         for key, model in plan.models.items():
@@ -77,8 +79,8 @@ class Rows:
             options = dimension.options
             if options.bins:
                 named[f"{key}_number"] = Number(dimension.column, options.missing, checked=False)
-            for place, column in enumerate((options.probabilities or options.members).values()):
-                named[f"{key}_given{place}"] = Number(column, options.missing, checked=not options.members)
+            for place, column in enumerate(options.columns.values()):
+                named[f"{key}_given{place}"] = Number(column, options.missing, bool(options.probabilities))
         return named
 
     @cached_property
@@ -116,23 +118,27 @@ class Rows:
         return faults
 
     def _bad_numbers(self) -> Iterator[tuple[str, str, str]]:
-        relation = self.source.relation
         for name, (column, _, checked) in self._numbers.items():
             if name == "repeats":
-                sound = "repeats >= 0 AND repeats = FLOOR(repeats) AND repeats < 1e15"
-                if (
-                    relation.column(column).kind == "text"
-                    and relation.thousands.get(fold(column), " ") == " "
-                ):
-                    # 1.000 and 1,000 are one, or a thousand.
-                    doubtful = relation.dialect.matches(relation.text(column), "^ *[1-9][0-9]{0,2}[.,]000 *$")
-                    sound += f" AND NOT {doubtful}"
-                yield column, f"NOT COALESCE({sound}, FALSE)", "a count: a whole number with no separators"
+                yield column, f"NOT {self._is_a_count(name)}", "a count: a whole number with no separators"
+            elif name == "chosen":
+                is_wrong = f"NOT {self._is_a_count(name)} OR chosen > repeats"
+                test = f"({self._unparsed(name)}) OR (chosen IS NOT NULL AND ({is_wrong}))"
+                yield column, test, f"a count from 0 to that in {quoted(self.numbers['repeats'])}"
             elif name == "weight" or "_per" in name:
                 kind = "a weight" if name == "weight" else "an amount to divide by"
                 yield column, f"{name} < 0 OR ({self._unparsed(name)})", f"{kind}: a number of 0 or more"
             elif checked:
                 yield column, self._unparsed(name), "a number of ordinary size"
+
+    def _is_a_count(self, name: str) -> str:
+        relation, column = self.source.relation, self.numbers[name]
+        sound = f"{name} >= 0 AND {name} = FLOOR({name}) AND {name} < 1e15"
+        if relation.column(column).kind == "text" and relation.thousands.get(fold(column), " ") == " ":
+            # 1.000 and 1,000 are one, or a thousand.
+            doubtful = relation.dialect.matches(relation.text(column), "^ *[1-9][0-9]{0,2}[.,]000 *$")
+            sound += f" AND NOT {doubtful}"
+        return "FALSE" if fold(column) in relation.units else f"COALESCE({sound}, FALSE)"
 
     def _bad_memberships(self) -> Iterator[tuple[str, str, str]]:
         dialect, relation = self.source.engine.dialect, self.source.relation
@@ -146,13 +152,16 @@ class Rows:
                     test,
                     f"a probability: those of {name} run from 0 and add up to at most 1 in a row",
                 )
-            for place, column in enumerate(options.members.values()):
+            for place, column in enumerate((options.members or options.one_hot).values()):
                 words = dialect.literals((*TRUE_WORDS, *FALSE_WORDS))
                 odd = (
                     f"({self._unparsed(f'{key}_given{place}')}) AND {relation.folded(column)} NOT IN {words}"
                 )
                 outside = f"{key}_given{place} < 0 OR {key}_given{place} > 1"
-                yield column, f"({odd}) OR {outside}", f"a yes, a no or a number from 0 to 1, as {name} needs"
+                expected = "a yes, a no or a number from 0 to 1"
+                if options.one_hot:
+                    outside, expected = f"{key}_given{place} NOT IN (0, 1)", "a yes or a no"
+                yield column, f"({odd}) OR {outside}", f"{expected}, as {name} needs"
 
     @property
     def used(self) -> str:
@@ -181,9 +190,16 @@ class Rows:
                 test += f" AND raw_{name} NOT IN ({', '.join(unknown)})"
             finite.append(f"CASE WHEN {test} THEN raw_{name} END AS {name}")
         sql = f"SELECT {', '.join(['*', *finite])} FROM ({sql}) filtered"
-        if "repeats" in self.numbers:
-            return f"SELECT * FROM ({sql}) counted WHERE COALESCE(repeats, 1) <> 0"
-        return sql
+        return self._with_people(sql) if "repeats" in self.numbers else sql
+
+    def _with_people(self, sql: str) -> str:
+        """Adds `people`, whom a line stands for. With the selected beside them, each line becomes two."""
+        counted = f"SELECT *, repeats AS people FROM ({sql}) lines"
+        if "chosen" in self.numbers:
+            people = "CASE WHEN side = '1' THEN COALESCE(chosen, 0) ELSE repeats - COALESCE(chosen, 0) END"
+            sides = "(VALUES ('1'), ('0')) AS sides (side)"
+            counted = f"SELECT *, {people} AS people FROM ({sql}) lines CROSS JOIN {sides}"
+        return f"SELECT * FROM ({counted}) counted WHERE COALESCE(people, 1) <> 0"
 
     @cached_property
     def sql(self) -> str:
@@ -192,7 +208,7 @@ class Rows:
         chosen |= {key: self._key(name, key) for name, key in self.keys.items()}
         chosen |= self._common | self._outcomes | self._probabilities
         chosen |= {
-            "n": "repeats" if "repeats" in numbers else "1",
+            "n": "people" if "repeats" in numbers else "1",
             "w": "weight" if "weight" in numbers else "1",
         }
         chosen |= {f"fault{index}": fault.sql for index, fault in enumerate(self.faults)}
@@ -283,13 +299,17 @@ class Rows:
 
     def _decision_keys(self, model: Model) -> dict[str, str]:
         keys, dialect = {}, self.source.engine.dialect
-        if model.prediction:
+        if model.prediction and model.prediction.count:
+            keys[f"{model.key}_prediction"] = "CASE WHEN chosen IS NULL THEN '' ELSE side END"
+        elif model.prediction:
             keys[f"{model.key}_prediction"] = self._class_key(
                 model.prediction.column, f"{model.key}_predicted"
             )
         if model.stages:
             columns = [model.stages.column] if model.stages.column else model.stages.columns
             keys |= {f"{model.key}_stage{place}": self._text(name) for place, name in enumerate(columns)}
+            if model.stages.undecided:
+                keys[f"{model.key}_status"] = self._text(model.stages.undecided.column)
         if model.score:
             # The number of cut-offs that the score meets: one key, however many are tried.
             score, meets = f"{model.key}_score", _OPERATORS[model.score.comparison]
@@ -344,8 +364,8 @@ class Rows:
         if options.probabilities:
             given = ", ".join(f"{key}_given{place}" for place in range(len(options.probabilities)))
             return f"CASE WHEN COALESCE({given}, NULL) IS NULL THEN '' ELSE '0' END"
-        if options.members:
-            return " || ".join(self._member(f"{key}_given{place}") for place in range(len(options.members)))
+        if options.columns:
+            return " || ".join(self._member(f"{key}_given{place}") for place in range(len(options.columns)))
         if options.separator:
             if relation.column(dimension.column).kind != "list":
                 return self._text(dimension.column)

@@ -16,6 +16,7 @@ class Progress(NamedTuple):
     passed: Indices  # the number of stages
     undecided: Mask  # the next stage has no decision
     skipped: Mask  # a later stage is marked as passed, and an earlier one not
+    in_process: Mask  # undecided, as `stages.undecided` has it
 
     def reached(self, stage: int) -> Mask:
         return self.passed >= stage
@@ -36,12 +37,22 @@ def progress(stages: Stages, cells: Cells, prefix: str, decimal_commas: bool) ->
             )
         return cells.recode(f"{prefix}_stage{place}", lambda text: known[fold_value(text, decimal_commas)])
 
+    is_open = np.zeros(len(cells), bool)
+    if stages.undecided:
+        statuses = set(map(fold, stages.undecided.values))
+        is_open = (
+            cells.recode(f"{prefix}_status", lambda text: fold_value(text, decimal_commas) in statuses) == 1
+        )
     if stages.column:
         order = {fold(name): place for place, name in enumerate(stages.order)}
         furthest = codes(0, stages.column, order, f"in stages.order ({listing(stages.order)})")
-        return Progress(np.maximum(furthest, 0), furthest == MISSING, np.zeros(len(cells), bool))
+        is_open &= furthest < len(stages.names)
+        return Progress(
+            np.maximum(furthest, 0), (furthest == MISSING) | is_open, np.zeros(len(cells), bool), is_open
+        )
     answers = dict.fromkeys(TRUE_WORDS, 1) | dict.fromkeys(FALSE_WORDS, 0)
     marks = np.column_stack([codes(*named, answers, "a yes or a no") for named in enumerate(stages.columns)])
     passed = ((marks == 1) * np.arange(1, len(stages.columns) + 1)).max(axis=1)
     following = np.column_stack([marks, np.zeros(len(marks), int)])[np.arange(len(marks)), passed]
-    return Progress(passed, following == MISSING, (marks == 1).sum(axis=1) < passed)
+    is_open &= passed < len(stages.names)
+    return Progress(passed, (following == MISSING) | is_open, (marks == 1).sum(axis=1) < passed, is_open)

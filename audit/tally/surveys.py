@@ -137,7 +137,7 @@ def dropped_as_blank(rows: Rows, window: Window) -> int:
         return 0
     is_blank = " OR ".join(map(source.relation.is_missing, columns))
     dropped = replace(rows, condition=f"({rows.filter[0]} IS NULL AND ({is_blank}))", drop_no_rows=True)
-    size = "SUM(repeats)" if rows.plan.design.count else "COUNT(*)"
+    size = "SUM(people)" if rows.plan.design.count else "COUNT(*)"
     if not (window and options):
         return int(source.engine.rows(f"SELECT {size} FROM ({dropped.filtered}) dropped")[0][0] or 0)
     sql = (

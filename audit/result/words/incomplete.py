@@ -204,6 +204,15 @@ def outcomes_uneven(voice: Voice, groups: list[Place]) -> Said:
 
 
 @says
+def decisions_uneven(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"The decision is still open far more often for {_losses(groups)} than for everyone else "
+        f"({percent(groups[0]['elsewhere'])}).",
+        "Wait for the decisions or, if these are rejections in all but name, count them as that.",
+    )
+
+
+@says
 def nobody_selected(voice: Voice, groups: list[Place]) -> Said:
     first = groups[0]
     outcome = voice.predicted(first["positive"], first["class_"], first["stage"])
