@@ -15,6 +15,7 @@ from audit.archive.history import DAMAGED
 from audit.archive.same_files import with_stored_line_ends
 from audit.config.loader import Settings, load_config
 from audit.config.schema import Config
+from audit.config.types import is_database
 from audit.errors import AuditError
 from audit.notes import ACCEPTABLE
 from audit.provenance import RunContext, config_sha256
@@ -171,6 +172,8 @@ def _settings(stored: Result, data: Path | None, own: Settings | None) -> Settin
     # How the file was read is part of the audit, unless one of the two sides is no local file.
     both_files = stored.data.sha256 and not (where.get("url_env") or where.get("engine"))
     keys["data"] |= {key: where.get(key) for key in (_LOCATION if both_files else _LOCATION + _READING)}
+    if both_files and is_database(where["path"]):
+        keys["data"]["table"] = stored.config.data.table
     if keys["data"]["join"]:
         if not where.get("join"):
             raise AuditError(

@@ -10,6 +10,7 @@ from audit.config.roles import columns, role_problems
 from audit.config.rule_checks import metric_problem, rule_problems
 from audit.config.schema import Config
 from audit.config.sections import Rule
+from audit.config.types import is_database
 
 __all__ = ["columns", "problems"]
 
@@ -33,16 +34,19 @@ def _data(config: Config) -> Iterator[Problem]:
     data = config.data
     if data.url_env and (data.path or data.engine or not data.table):
         yield ("data", "url_env"), "data.url_env goes with data.table, and with no path or engine."
-    elif data.table and not (data.url_env or data.engine):
-        yield ("data", "table"), "data.table needs data.url_env for PostgreSQL, or `engine: spark`."
-    elif data.table and data.path:
-        yield ("data", "table"), "give data.path or data.table, not both."
+    elif data.table and data.path and (data.engine or not is_database(data.path)):
+        yield ("data", "table"), "give data.path or data.table, not both, unless the file is a database."
+    elif data.table and not (data.url_env or data.engine or data.path):
+        yield (
+            ("data", "table"),
+            "data.table needs data.url_env for PostgreSQL, `engine: spark`, or the path of a database file.",
+        )
     if data.url_env or data.engine:
         for key in data.model_fields_set & {"sheet", "header_names", "skip_lines", "encoding"}:
             if getattr(data, key) != type(data).model_fields[key].default:
                 yield ("data", key), f"data.{key} is for local files, not for PostgreSQL or Spark. Remove it."
     if join := data.join:
-        if bool(join.path) == bool(join.table):
+        if bool(join.path) == bool(join.table) and not is_database(join.path):
             yield ("data", "join"), "data.join needs either a path or a table."
         elif join.path and data.url_env:
             yield ("data", "join"), "data.join must be on the data's own engine. Give it a table."

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict
 from audit.catalog import ALIASES
 from audit.config import document
 from audit.config.document import Items, KeyPath, Keys
-from audit.config.types import as_list
+from audit.config.types import as_list, is_database
 from audit.errors import AuditError
 from audit.text import fold, quoted, suggestion
 
@@ -146,6 +146,8 @@ class Layers:
 
     def _merge(self, base: Keys, layer: Keys, path: KeyPath, add: bool = True) -> None:
         sets = _ALTERNATIVES.get(path, [])
+        if "url_env" not in layer and is_database(layer.get("path") or base.get("path")):
+            sets = [keys - {"table"} for keys in sets]  # a database file has both
         for chosen in (keys for keys in sets if keys & set(layer)):
             for key in [key for keys in sets if keys != chosen for key in keys if key in base]:
                 self._record(

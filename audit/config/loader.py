@@ -17,6 +17,7 @@ from audit.config.implied import applies, written_out
 from audit.config.layers import Layers, Override
 from audit.config.schema import Config
 from audit.config.sections import Data
+from audit.config.types import is_database
 from audit.errors import AuditError
 from audit.text import nearest, printable, quoted, suggestion
 
@@ -135,7 +136,7 @@ def load_config(
 
 def data_options(path: str, assignments: Sequence[str]) -> Data:
     """How to read a file that has no config yet, from `--set data.KEY=VALUE`."""
-    keys = [f"data.{key}" for key in ("encoding", "sheet", "skip_lines", "header_names", "count")]
+    keys = [f"data.{key}" for key in ("encoding", "sheet", "skip_lines", "header_names", "count", "table")]
     if any(assignment.partition("=")[0] not in keys for assignment in assignments):
         raise AuditError(f"Here --set takes only {', '.join(keys)}. Other keys go in the config.")
     return load_config({"data": path, "attributes": ["any"]}, assignments).config.data
@@ -144,7 +145,7 @@ def data_options(path: str, assignments: Sequence[str]) -> Data:
 def _replace_data(written: Keys, path: str) -> None:
     if not isinstance(written.get("data"), Keys):
         written.put("data", Keys(), "--data")
-    for key in ("url_env", "table"):
+    for key in ("url_env",) if is_database(path) else ("url_env", "table"):
         written["data"].pop(key, None)
     written["data"].put("path", path, "--data")
 

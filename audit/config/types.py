@@ -96,3 +96,10 @@ Day = Annotated[date, BeforeValidator(_day)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Whole = Annotated[int, Field(ge=0, le=10**15)]
 Positive = Annotated[float, Field(gt=0)]
+
+DATABASE_ENDINGS = (".sqlite", ".sqlite3", ".db", ".duckdb", ".ddb")
+
+
+def is_database(path: object) -> bool:
+    """Whether the path names a file that holds tables."""
+    return str(path).lower().endswith(DATABASE_ENDINGS)

@@ -12,11 +12,13 @@ from sqlglot import exp
 from audit.config import checks
 from audit.config.loader import Settings
 from audit.config.sections import Data
+from audit.config.types import is_database
 from audit.errors import AuditError
 from audit.signals import orderly_stop
 from audit.source import where
 from audit.source.engines import frames, postgres, spark
 from audit.source.engines.duck import Duck, UntidyCsv
+from audit.source.fields import with_fields
 from audit.source.files.fingerprints import Files, side_thread
 from audit.source.files.formats import open_files, stacked
 from audit.source.files.paths import find_files
@@ -83,7 +85,7 @@ def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
         def single(part: Part) -> Part:
             merged = without_copies(server.engine, part, wanted)
             notes.extend(merged.notes[len(part.notes) :])
-            return merged
+            return with_fields(server, merged, wanted)
 
         def parts(options: Data, role: str) -> list[Part]:
             if not isinstance(server, Duck):
@@ -112,16 +114,18 @@ def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
             main = [single(frames.open_frame(server, frame, wanted))]
             refuse_stored_totals(server.engine, main[0], wanted, data)
         else:
-            main = [single(server.open_frame(frame))]
+            main = [single(server.open_own(frame))]
         if join:
+            # A second table of the data's own database file needs no path.
+            path = join.path or (data.path if isinstance(server, Duck) and is_database(data.path) else None)
             options = Data(
-                path=join.path, table=join.table, sheet=join.sheet, encoding=join.encoding or data.encoding
+                path=path, table=join.table, sheet=join.sheet, encoding=join.encoding or data.encoding
             )
             key = Need(join.key, settings.place("data", "join", "key"))
             rows = joined(server.engine, main, parts(options, "join"), needs, key)
         else:
             rows = relation(server.engine.dialect, main, needs)
-        name = main[0].name if frame is not None or data.table else Path(data.path or "").name
+        name = main[0].name if frame is not None or not data.path else Path(data.path or "").name
         yield Source(name, server.engine, rows, condition, files, notes)
 
 

@@ -19,7 +19,7 @@ _WIDEST_LOOK = 200  # columns that show a row to be empty, beside the used ones:
 _NAN = "'NaN'"  # which equals itself on all three engines
 _NESTED = {
     "list": "lists, and one value a row is needed. Keep one item of each, or give each item a column.",
-    "struct": "records with fields, and one value a row is needed. Give the field a column of its own.",
+    "struct": "records with fields, and one value a row is needed. Name one of its fields, as in speaker.accent.",
 }
 HEADER_CURE = (
     "If the file has no header, list its columns in data.header_names, "
@@ -40,6 +40,8 @@ class Column(NamedTuple):
     sql: str
     kind: Kind = "text"
     items: str | None = None  # SQL for a list's joined items, where `sql` is no list to the engine
+    record: str | None = None  # SQL for a struct or a map itself, whose text `sql` is
+    json: str | None = None  # or for a JSON object
 
     def text(self, dialect: Dialect) -> str:
         if self.kind in ("float", "single"):

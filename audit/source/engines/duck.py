@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ import duckdb
 
 from audit.errors import AuditError
 from audit.source.dialect import DUCKDB
-from audit.source.table import Batch, Column, Engine, Kind
+from audit.source.table import Batch, Column, Engine, Kind, Part
 from audit.text import printable
 
 _KINDS: dict[str, Kind] = {
@@ -70,7 +70,15 @@ class Duck:
 
     def columns(self, sql: str) -> tuple[Column, ...]:
         described = self.engine.rows(f"DESCRIBE SELECT * FROM {sql}")
-        return tuple(_column(name, type_) for name, type_, *_ in described)
+        return tuple(_column(name, type_, DUCKDB.identifier(name)) for name, type_, *_ in described)
+
+    def field(self, part: Part, column: Column, keys: Sequence[str]) -> Column:
+        if column.json:
+            pointer = "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
+            return Column("", f"json_extract_string({column.json}, {DUCKDB.literal(pointer)})")
+        sql = f"{column.record}{''.join(f'[{DUCKDB.literal(key)}]' for key in keys)}"
+        ((_, type_, *_),) = self.engine.rows(f"DESCRIBE SELECT {sql} FROM {part.sql}")
+        return _column("", type_, sql)
 
     def _start(self, sql: str) -> Batch:
         """The first batch. What cannot spill, such as a table for each grouping set, gets more memory."""
@@ -132,13 +140,16 @@ def path_literal(path: Path) -> str:
     return DUCKDB.literal(glob.escape(str(path.absolute())))
 
 
-def _column(name: str, type_: str) -> Column:
-    sql = DUCKDB.identifier(name)
+def _column(name: str, type_: str, sql: str) -> Column:
+    if type_ == "BLOB":  # as older writers of Parquet store text
+        return Column(name, f"COALESCE(TRY(DECODE({sql})), {DUCKDB.text(sql)})")
+    if type_ == "JSON":
+        return Column(name, sql, "other", json=sql)
     item = re.fullmatch(r"(.*)\[\d*\]", type_, re.DOTALL)
     if (item[1] if item else type_).startswith(("STRUCT", "MAP", "TUPLE", "UNION")) or (
         item and item[1].endswith("]")
     ):
-        return Column(name, DUCKDB.text(sql), "struct")
+        return Column(name, DUCKDB.text(sql), "struct", record=sql)
     if item:
         return Column(name, f"CAST({sql} AS VARCHAR[])", "list")
     if fraction := re.fullmatch(r"DECIMAL\((\d\d?),\1\)", type_):  # whose 0.5 would be written as .5

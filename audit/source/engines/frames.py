@@ -1,7 +1,10 @@
 """pandas, Polars and Arrow frames. The caller's frame is never changed."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
+from uuid import uuid4
 
 import duckdb
 
@@ -17,18 +20,20 @@ def library(frame: object) -> set[str]:
     return {kind.__module__.partition(".")[0] for kind in type(frame).__mro__}
 
 
-def open_frame(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
+def open_frame(duck: Duck, frame: Any, wanted: Sequence[str], name: str = NAME) -> Part:
+    """With no column wanted, all are."""
+    view = f"frame_{uuid4().hex}"
     try:
         if "pandas" in library(frame) and hasattr(frame, "columns"):
-            return _pandas(duck, frame, wanted)
-        return _arrow(duck, frame)
+            return replace(_pandas(duck, frame, view, wanted or list(map(str, frame.columns))), name=name)
+        return replace(_arrow(duck, frame, view), name=name)
     except (duckdb.Error, UnicodeError) as error:
         raise AuditError(
-            f"Cannot read {NAME}: {printable(str(error))[:200]}. Drop, cast or mend the column in question."
+            f"Cannot read {name}: {printable(str(error))[:200]}. Drop, cast or mend the column in question."
         ) from None
 
 
-def _arrow(duck: Duck, frame: Any) -> Part:
+def _arrow(duck: Duck, frame: Any, view: str) -> Part:
     # The data is read more than once, which a lazy frame or a stream does not allow.
     if "polars" in library(frame) and hasattr(frame, "collect"):
         frame = frame.collect()
@@ -41,11 +46,11 @@ def _arrow(duck: Duck, frame: Any) -> Part:
     names = frame.columns if "polars" in library(frame) else frame.schema.names
     if "polars" in library(frame):
         frame = _with_common_types(frame)
-    duck.connection.register("frame", _Stream(frame))
+    duck.connection.register(view, _Stream(frame))
     return Part(
         NAME,
-        "frame",
-        tuple(c._replace(name=name) for c, name in zip(duck.columns("frame"), names, strict=True)),
+        view,
+        tuple(c._replace(name=name) for c, name in zip(duck.columns(view), names, strict=True)),
     )
 
 
@@ -65,7 +70,7 @@ class _Stream:
         return self.frame.__arrow_c_stream__(requested_schema)
 
 
-def _pandas(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
+def _pandas(duck: Duck, frame: Any, view: str, wanted: Sequence[str]) -> Part:
     import pandas as pd
 
     every = [(str(name), _native(frame.iloc[:, index])) for index, name in enumerate(frame.columns)]
@@ -75,6 +80,7 @@ def _pandas(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
         for level, name in enumerate(frame.index.names)
         if name is not None and fold(str(name)) in needed - taken
     ]
+    every += [field for name in wanted if fold(name) not in taken and (field := _field(every, name))]
     given = {
         f"f{index}": values.reset_index(drop=True)
         for index, (name, values) in enumerate(every)
@@ -93,14 +99,28 @@ def _pandas(duck: Duck, frame: Any, wanted: Sequence[str]) -> Part:
             blank = blank | left.isin([v for v in left.astype(str).unique() if not trim(str(v))]).to_numpy()
         empty = empty[blank]
     used["empty"] = pd.Series(pd.RangeIndex(len(frame)).isin(empty))
-    duck.connection.register("frame", pd.DataFrame(used, copy=False))
-    kinds = {column.name: column.kind for column in duck.columns("frame")} | nested
+    duck.connection.register(view, pd.DataFrame(used, copy=False))
+    kinds = {column.name: column.kind for column in duck.columns(view)} | nested
     names = {f"f{index}": name for index, (name, _) in enumerate(every)}
     columns = (
         Column(name, sql, kinds.get(sql, "text"), sql if nested.get(sql) == "list" else None)
         for sql, name in names.items()
     )
-    return Part(NAME, "frame", tuple(columns), empty='"empty"')
+    return Part(NAME, view, tuple(columns), empty='"empty"')
+
+
+def _field(columns: list[tuple[str, Any]], name: str) -> tuple[str, Any] | None:
+    """Of a column of dicts, under a name such as speaker.accent."""
+    for own, values in columns:
+        if fold(name).startswith(f"{fold(own)}."):
+            for key in name.split(".")[own.count(".") + 1 :]:
+                values = values.astype(object).map(partial(_under, key))
+            return (name, values) if values.notna().any() else None
+    return None
+
+
+def _under(key: str, cell: Any) -> Any:
+    return cell.get(key) if isinstance(cell, Mapping) else None
 
 
 def _may_hold_text(dtype: Any) -> bool:
@@ -164,4 +184,6 @@ def _scannable(values: Any) -> Any:
     if isinstance(dtype, pd.DatetimeTZDtype):
         times = values.dt.tz_convert("UTC")
         return times.dt.as_unit("us") if hasattr(times.dt, "as_unit") else times  # pandas 1 has one unit
+    if pd.api.types.infer_dtype(values) == "bytes":
+        values = values.astype(object).str.decode("utf-8", "backslashreplace")
     return values.astype(str).astype(object).where(values.notna(), None)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -110,6 +110,10 @@ class Postgres:
         # A row may hold something in the other columns, so none is known to be empty.
         return Part(name, found[0], columns, empty="FALSE")
 
+    def field(self, part: Part, column: Column, keys: Sequence[str]) -> Column:
+        path = ", ".join(map(POSTGRES.literal, keys))
+        return Column("", f'(JSONB_EXTRACT_PATH_TEXT({column.json}, {path}) COLLATE "C")')
+
     def _batches(self, sql: str) -> Iterator[Batch]:
         import psycopg
 
@@ -127,13 +131,16 @@ class Postgres:
 
 def _column(name: str, type_: str, category: str, item_category: str | None) -> Column:
     sql = POSTGRES.identifier(name)
+    if type_ == "money":  # whose text is in the server's own currency format
+        return Column(name, f"CAST({sql} AS NUMERIC)", "single")
     if type_ in _KINDS:
         return Column(name, sql, _KINDS[type_])
     struct = _COMPOSITE in (category, item_category)
     if category == _ARRAY and not struct:
         return Column(name, f'(CAST({sql} AS TEXT[]) COLLATE "C")', "list")
     # A column's own collation may merge spellings, or forbid patterns.
-    return Column(name, f'({POSTGRES.text(sql)} COLLATE "C")', "struct" if struct else "text")
+    json = f"TO_JSONB({sql})" if struct or type_ in ("json", "jsonb") else None
+    return Column(name, f'({POSTGRES.text(sql)} COLLATE "C")', "struct" if struct else "text", json=json)
 
 
 @contextmanager

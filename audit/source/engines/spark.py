@@ -1,7 +1,7 @@
 """Spark, in the user's own session and with its settings. Only grouped results are collected."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,8 @@ _TABLE_LOGS = {
     "metadata/*.metadata.json": "an Iceberg",
 }
 _STEPS = re.compile(r"^[\w+.-]+:(?://[^/]*)?|[^/]+")  # a URL's root, then each of its folders
+_SKIPS_FILES = ("spark.sql.files.ignoreCorruptFiles", "spark.sql.files.ignoreMissingFiles")
+_DROPS_ROWS = re.compile(r"ignore(Corrupt|Missing)Files=true|mode=DropMalformed", re.IGNORECASE)
 _EMPTY = "''"
 _RAW_STRINGS = "spark.sql.parser.escapedStringLiterals"
 
@@ -60,7 +62,32 @@ class Spark:
 
     def open_table(self, table: str) -> Part:
         with _errors():
-            return self.open_frame(self.session.table(table), f"the table {printable(table)}")
+            frame, name = self.session.table(table), f"the table {printable(table)}"
+            described = self.session.sql(
+                f"DESCRIBE TABLE EXTENDED IDENTIFIER({SPARK.literal(table)})"
+            ).collect()
+            if option := _DROPS_ROWS.search(" ".join(str(line[1]) for line in described)):
+                raise AuditError(
+                    f"The table {printable(table)} has the option {option[0]}, with which Spark leaves out rows without a "
+                    "word. Remove the option, or give the table's files as data.path."
+                )
+            return self.open_own(frame, name)
+
+    def open_own(self, frame: Any, name: str = "the data frame") -> Part:
+        """A frame that was read under the session's settings, and not under those of `_read`."""
+        with _errors():
+            for setting in _SKIPS_FILES:
+                if self.session.conf.get(setting, "false").lower() == "true" and frame.inputFiles():
+                    raise AuditError(
+                        f"{setting} is on, so Spark may leave out rows of {name} without a word. Set it to false."
+                    )
+            return self.open_frame(frame, name)
+
+    def field(self, part: Part, column: Column, keys: Sequence[str]) -> Column:
+        sql = f"{column.record}{''.join(f'[{SPARK.literal(key)}]' for key in keys)}"
+        with _errors():
+            ((_, type_),) = self.session.sql(f"SELECT {sql} FROM {part.sql}").dtypes
+        return _column("", sql, type_)
 
     def open_path(self, typed: str, folder: Path) -> Part:
         local = folder / Path(typed).expanduser()
@@ -137,7 +164,7 @@ def _escaped(path: str) -> str:
 
 def _column(name: str, sql: str, type_: str) -> Column:
     if re.match(r"(array<)?(struct|map)<|array<array<", type_):
-        return Column(name, SPARK.text(sql), "struct")
+        return Column(name, SPARK.text(sql), "struct", record=sql)
     if type_.startswith("array<"):
         return Column(name, f"CAST({sql} AS ARRAY<STRING>)", "list")
     return Column(name, sql, _KINDS.get(type_, "other"))

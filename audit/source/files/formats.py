@@ -9,7 +9,9 @@ from audit.config.sections import Data
 from audit.errors import AuditError
 from audit.source.dialect import DUCKDB
 from audit.source.engines.duck import Duck, path_literal
+from audit.source.fields import with_fields
 from audit.source.files.delimited import open_csv
+from audit.source.files.in_memory import READERS, open_in_memory
 from audit.source.files.json_lines import open_json_lines, open_tidy_json_lines
 from audit.source.files.paths import File
 from audit.source.table import Column, Part, without_copies
@@ -18,7 +20,7 @@ from audit.text import fold
 
 def open_file(duck: Duck, file: File, data: Data, wanted: Sequence[str], copy_csv: bool) -> Part:
     (part,) = open_files(duck, [file], data, wanted, copy_csv)
-    return without_copies(duck.engine, part, wanted)
+    return with_fields(duck, without_copies(duck.engine, part, wanted), wanted)
 
 
 def open_files(
@@ -79,10 +81,17 @@ def _open(duck: Duck, file: File, data: Data, wanted: Sequence[str], copy_csv: b
         from audit.source.files.workbook import open_workbook
 
         return open_workbook(duck, file, data, wanted)
+    if file.format == "database":
+        from audit.source.files.databases import open_database
+
+        return open_database(duck, file, data.table)
+    if file.format in READERS:
+        # In a table of counts, any column may hold lines of totals.
+        return open_in_memory(duck, file, () if data.count else wanted, data.encoding)
     if file.format == "parquet":
         return _parquet(duck, file)
     if file.format == "jsonl":
-        return open_json_lines(duck, file, data.encoding)
+        return open_json_lines(duck, file, data.encoding, wanted)
     return open_csv(duck, file, data, wanted, copy_csv)
 
 

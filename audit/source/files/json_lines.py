@@ -23,12 +23,14 @@ _CURE = "JSON Lines has one whole object on each line, and nothing else."
 _LINES, _ARRAY = "newline_delimited", "array"
 
 
-def open_json_lines(duck: Duck, file: File, encoding: str) -> Part:
+def open_json_lines(duck: Duck, file: File, encoding: str, wanted: Sequence[str]) -> Part:
     part = _open(duck, file, encoding)
-    if all(column.kind in ("list", "struct") for column in part.columns):
+    names_a_field = any("." in name for name in wanted)
+    if all(column.kind in ("list", "struct") for column in part.columns) and not names_a_field:
         raise AuditError(
             f"Each key of {file.name} holds a list or an object, so it has no rows to read. "
-            'Write one object for each row, as pandas does with to_json(orient="records").'
+            'Write one object for each row, as pandas does with to_json(orient="records"), or name a '
+            "field of an object, as in speaker.accent."
         )
     return part
 
@@ -124,7 +126,7 @@ def _column(key: str, types: set[str], value: str) -> Column:
     pointer = DUCKDB.literal("/" + key.replace("~", "~0").replace("/", "~1"))
     sql = value.format(pointer)
     if "OBJECT" in types:
-        return Column(key, sql, "struct")
+        return Column(key, sql, "struct", json=f"json_extract(json, {pointer})")
     if "ARRAY" not in types:
         return Column(key, sql)
     items = join_items(DUCKDB, f"json_extract_string(json_extract(json, {pointer}), '$[*]')")

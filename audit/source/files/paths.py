@@ -14,6 +14,7 @@ from threading import Event
 from typing import NamedTuple, TextIO
 from urllib.parse import unquote
 
+from audit.config.types import DATABASE_ENDINGS
 from audit.errors import AuditError
 from audit.text import nearest, quoted
 
@@ -22,7 +23,14 @@ _FORMATS = {
     "parquet": (".parquet", ".pq", ".parq", ".parquet.gzip", ".parquet.snappy"),
     "jsonl": (".jsonl", ".ndjson", ".json"),
     "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "arrow": (".arrow", ".arrows", ".feather", ".ipc"),
+    "stata": (".dta",),
+    "spss": (".sav", ".zsav"),
+    "sas": (".sas7bdat", ".xpt"),
+    "database": DATABASE_ENDINGS,
 }
+# The others often lie beside a copy of themselves in one of these, so they are read only when named.
+_READ_IN_A_FOLDER = ("csv", "parquet", "jsonl", "workbook")
 _SIGNATURES = {
     b"\x1f\x8b": "a gzip file. End its name in .gz",
     b"PAR1": "a Parquet file. End its name in .parquet",
@@ -34,13 +42,15 @@ _SIGNATURES = {
 }
 _EXPORT = "Export it as CSV or Parquet, or pass audit.run the frame that pandas.{} gives"
 _OTHER_FORMATS = {
-    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01": f"a Stata file. {_EXPORT.format('read_stata')}",
-    rb"\$FL[23]": f"an SPSS file. {_EXPORT.format('read_spss')}",
-    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB": f"a SAS file. {_EXPORT.format('read_sas')}",
-    rb"ARROW1|FEA1": f"a Feather (Arrow) file. {_EXPORT.format('read_feather')}",
+    rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01": "a Stata file. End its name in .dta",
+    rb"\$FL[23]": "an SPSS file. End its name in .sav",
+    rb"\0{12}\xc2\xea\x81\x60": "a SAS file. End its name in .sas7bdat",
+    rb"HEADER RECORD\*{7}LIB": "a SAS transport file. End its name in .xpt",
+    rb"ARROW1|FEA1|\xff{4}": "an Arrow or Feather file. End its name in .arrow",
+    rb"SQLite format 3": "an SQLite database. End its name in .sqlite",
+    rb"(?s).{8}DUCK": "a DuckDB database. End its name in .duckdb",
     rb"ORC": f"an ORC file. {_EXPORT.format('read_orc')}",
     rb"\x89HDF": f"an HDF5 file. {_EXPORT.format('read_hdf')}",
-    rb"SQLite format 3": f"an SQLite database. {_EXPORT.format('read_sql')}",
     rb"RD[XA][23]\n|X\n\0\0\0": "an R data file. Export it as CSV or Parquet",
     rb"\x80[\x02-\x05]": "a Python pickle. Export it as CSV or Parquet",
 }
@@ -155,7 +165,8 @@ def find_files(typed: str, folder: Path) -> tuple[list[File], list[str]]:
         files, skipped = _data_files([File(p, p.relative_to(path).as_posix()) for p in _below(path)])
         if not files:
             raise AuditError(
-                f"The folder {path} holds no CSV, Parquet, JSON Lines or workbook file. Check the path."
+                f"The folder {path} holds no CSV, Parquet, JSON Lines or workbook file. Check the path, or "
+                "name files of another format by a pattern such as *.arrow."
             )
         return _each_once(files), skipped
     if path.exists():
@@ -217,7 +228,7 @@ def _below(folder: Path) -> list[Path]:
 
 
 def _data_files(files: list[File]) -> tuple[list[File], list[str]]:
-    data = {file for file in files if file.format and not file.path.name.startswith("_")}
+    data = {file for file in files if file.format in _READ_IN_A_FOLDER and not file.path.name.startswith("_")}
     return [file for file in files if file in data], [file.name for file in files if file not in data]
 
 
