@@ -99,6 +99,7 @@ KINDS = {
     "sheets_skipped": Kind("caution", "Other sheets", from_outside=True),
     "error_cells": Kind("caution", "Cells with errors", from_outside=True),
     "decimal_comma": Kind("caution", "A comma read as a decimal sign", from_outside=True),
+    "perhaps_totals": Kind("caution", "Perhaps lines of totals", from_outside=True),
     "waiver_expired": Kind("caution", "An expired waiver"),
     "history_damaged": Kind("caution", "Damaged history", from_outside=True),
     # For the record.

@@ -24,6 +24,7 @@ from audit.source.files.formats import open_files, stacked
 from audit.source.files.paths import find_files
 from audit.source.files.totals import refuse_stored_totals
 from audit.source.join import joined
+from audit.source.margins import check_margins
 from audit.source.table import Engine, Need, Part, Relation, relation, without_copies
 from audit.text import fold
 
@@ -111,10 +112,19 @@ def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
         if frame is None:
             main = parts(data, "data")
         elif isinstance(server, Duck):
-            main = [single(frames.open_frame(server, frame, wanted))]
+            # In a table of counts, any column may hold lines of totals.
+            others = (
+                list(map(str, getattr(frame, "columns", ())))
+                if data.count and "pandas" in frames.library(frame)
+                else []
+            )
+            main = [single(frames.open_frame(server, frame, [*wanted, *others]))]
             refuse_stored_totals(server.engine, main[0], wanted, data)
         else:
             main = [single(server.open_own(frame))]
+        if data.count:
+            selected = settings.config.prediction.count if settings.config.prediction else None
+            notes += check_margins(server.engine, main, data, selected, condition)
         if join:
             # A second table of the data's own database file needs no path.
             path = join.path or (data.path if isinstance(server, Duck) and is_database(data.path) else None)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -49,6 +50,21 @@ def parse(text: str, place: str) -> exp.Expr:
 
 def columns(condition: exp.Expr) -> list[str]:
     return [_name(column) for column in condition.find_all(exp.Column)]
+
+
+def comparison(column: str, operator: str, value: str) -> str:
+    """A condition as a user would write it."""
+    is_number = re.fullmatch(r"-?(0|[1-9]\d{0,8})", value)
+    constant = value if is_number else "'{}'".format(value.replace("'", "''"))
+    return f"{name_in_sql(column)} {operator} {constant}"
+
+
+def name_in_sql(column: str) -> str:
+    """In quotes only where it needs them, since they make a flag hard to type."""
+    with suppress(AuditError):
+        if columns(parse(f"{column} = 1", "")) == [column]:
+            return column
+    return '"{}"'.format(column.replace('"', '""'))
 
 
 def blind_to_blanks(condition: exp.Expr) -> list[str]:

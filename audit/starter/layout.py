@@ -6,13 +6,13 @@ from math import prod
 import numpy as np
 
 from audit.errors import AuditError
+from audit.source.where import comparison
 from audit.starter import names
 from audit.starter.answers import read_answers
 from audit.starter.attributes import kind_of
 from audit.starter.draft import Draft, ask, describe, flag
 from audit.starter.profile import Profile, distinct
 from audit.starter.sample import SIZE
-from audit.starter.spelling import comparison
 from audit.text import listing, quoted
 
 _OUTCOMES = names.TRUTH | names.EVENT | names.MODEL | names.DECISION | names.FLAG

@@ -22,7 +22,7 @@ from audit.text import fold, listing, trim
 Numbers = np.ndarray[tuple[int], np.dtype[np.float64]]
 
 _PLAIN_NAME = re.compile(r"((grand |sub[- ]?)?totals?|sum):?")
-_NAME = re.compile(
+TOTAL = re.compile(
     r"\b((sub)?tota+l\w?|sum|all|overall|average|avg|mean|gesamt\w*|summ[ae]|somme|suma|razem|итого)\b"
     r"|合计|合計|总计|総計|합계",
     re.IGNORECASE,
@@ -52,7 +52,7 @@ def refuse_totals(
         amounts = {place: _number(row[place], commas[place]) for place in places}
         texts = [place for place in places if isnan(amounts[place]) and trim(row[place])]
         amounts = {place: amount for place, amount in amounts.items() if abs(amount) > 0}
-        label = next((place for place in texts if _NAME.search(row[place])), None)
+        label = next((place for place in texts if TOTAL.search(row[place])), None)
         is_total = index < 0 and label is not None and _is_called_total(row, rows)
         if index < -_LAST_ROWS:  # among so many, a rating of Average would now and then lie on the mean
             label = None
@@ -110,7 +110,7 @@ def refuse_stored_totals(engine: Engine, part: Part, wanted: Sequence[str], data
 def _suspects(rows: Sequence[Cells]) -> Iterator[int]:
     for index in range(-1, -1 - min(_BLOCK_ROWS, len(rows)), -1):
         start = rows[index][:_COLUMNS]
-        if index >= -_LAST_ROWS or "" in start or _NAME.search(" ".join(start)):
+        if index >= -_LAST_ROWS or "" in start or TOTAL.search(" ".join(start)):
             yield index
     if rows:
         yield 0
@@ -144,7 +144,7 @@ def _least_addends(row: Cells, columns: dict[int, Cells], texts: list[int], labe
 
 def _named(rows: Sequence[Cells], label: int | None) -> list[int]:
     """The rows that are named as totals too."""
-    return [] if label is None else [index for index, row in enumerate(rows) if _NAME.search(row[label])]
+    return [] if label is None else [index for index, row in enumerate(rows) if TOTAL.search(row[label])]
 
 
 def _others(numbers: Numbers, named: list[int], index: int) -> Numbers:
