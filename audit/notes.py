@@ -68,6 +68,7 @@ KINDS = {
     "no_classes": Kind("blocks", "No classes", "nothing", can_be_accepted=False),
     "none_judged": Kind("blocks", "A rule judged nobody", "findings", can_be_accepted=False),
     "rows_unjudged": Kind("blocks", "Too many rows unjudged", can_be_accepted=False),
+    "guessed": Kind("blocks", "The config is a guess", "nothing", can_be_accepted=False),
     # They change how the verdict reads.
     "prediction_equals_label": Kind("caution", "Never wrong", "everyone"),
     "prediction_disagrees": Kind("caution", "Perhaps two models", "everyone"),

@@ -181,6 +181,7 @@ class Policy(NamedTuple):
     expect: Expect
     waivers: tuple[Waiver, ...]  # with rules, attributes and groups named as the findings name them
     can_fail: bool
+    guessed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -421,4 +422,5 @@ def _policy(config: Config) -> Policy:
         config.expect.model_copy(update={"groups": groups}),
         tuple(map(resolved, config.waivers)),
         any(rule.severity == "fail" for rule in config.rules),
+        config.guessed,
     )

@@ -27,7 +27,7 @@ ConfigSource = str | PathLike[str] | Mapping[str, Any]
 _INDEPENDENT: set[str | int] = {
     *("name", "title", "model", "gate", "expect", "missing_group", "confidence", "beta", "trend", "scan"),
     *("min_group_size", "min_denominator", "min_group_share", "history", "report"),
-    *("words", "unknown_names", "segments", "explain", "alternatives", "cap"),
+    *("guessed", "words", "unknown_names", "segments", "explain", "alternatives", "cap"),
 }
 # Keys that would seem to be at fault if the first were dropped.
 _LEANS_ON = {"rules": "waivers", "segments": "waivers", "trend": "gate"}
@@ -48,7 +48,7 @@ _FORMS = {
     r"alternatives\.models\.[^.]+$": _MODEL,
     r"alternatives$": "a mapping, such as {cutoffs: auto}",
     r"outcomes$": "a mapping, such as {apr: {column: rate, better: lower}}",
-    r"attributes\..+\.(probabilities|members|one_hot)$": "a mapping of each group to its column, as in {A: in_a}",
+    r"attributes\..+\.(probabilities|members|one_hot)$": "a mapping of groups to columns, as in {A: in_a}",
     r"cap$": "a mapping, such as {error: 5000} or {value: 250000}",
 }
 _EXPECTED = {

@@ -44,6 +44,7 @@ class Config(Section):
 
     name: FileName = described("Names folders and model card blocks. Default: the config's stem.", "audit")
     title: Text | None = None
+    guessed: Texts = described("What `init` guessed. The audit cannot pass until this key is deleted.", ())
     model: Model = Model()
     extends: Texts = described("Presets or configs to inherit from.", ())
     task: Literal["binary", "multiclass", "regression"] = "binary"

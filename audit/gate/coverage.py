@@ -8,7 +8,7 @@ from scipy.special import pdtr
 
 from audit.arrays import Floats, Mask
 from audit.gate.account import Account
-from audit.gate.findings import Ruling
+from audit.gate.findings import Ruling, findings_of
 from audit.gate.study import Study
 from audit.gate.unjudged import unjudged
 from audit.plan import Decision
@@ -40,17 +40,26 @@ class _Shortfall(NamedTuple):
     cases: float
     more: dict[str, Any]  # what else its note tells
 
+    @property
+    def place(self) -> dict[str, Any]:
+        ledger = self.account.ledger
+        return {"group": ledger.group(self.entry), "segment": ledger.segment(self.entry)}
+
 
 def shortfalls(study: Study, decision: Decision, rulings: Sequence[Ruling]) -> Iterator[Fact]:
     plan = study.plan
+    gating = [ruling for ruling in rulings if ruling.check.test.gates]
+    in_breach = [{"group": f.group, "segment": f.segment} for f in findings_of(gating) if f.breach]
     by_code: dict[str, list[_Shortfall]] = {}
     for account in (Account(study, ruling.check) for ruling in rulings):
-        for one in (*_lost_cases(account), *_uneven_gaps(account), *_one_decision(account)):
+        # A breach of another rule already shows a group that gets one decision for what it is.
+        unseen = (one for one in _one_decision(account) if one.place not in in_breach)
+        for one in (*_lost_cases(account), *_uneven_gaps(account), *unseen):
             by_code.setdefault(one.code, []).append(one)
     yield from (_as_fact(study, found) for found in by_code.values())
     yield from _over_the_unlabelled_limit(study, decision)
     if rulings:
-        yield from unjudged(plan, [ruling for ruling in rulings if ruling.check.test.gates])
+        yield from unjudged(plan, gating)
     elif study.tally.rows_used and plan.policy.can_fail:
         yield fact("no_classes")
 
@@ -143,11 +152,9 @@ def _as_fact(study: Study, found: list[_Shortfall]) -> Fact:
 
     groups: dict[str, dict[str, Any]] = {}
     for one in sorted(gating or found, key=order):
-        ledger = one.account.ledger
-        place = {"group": ledger.group(one.entry), "segment": ledger.segment(one.entry)}
         counts = {"lost": round(one.lost), "cases": round(one.cases)}
         stage = study.plan.stage_name(one.account.scope.decision)
-        groups.setdefault(repr(place), place | {"stage": stage} | counts | one.more)
+        groups.setdefault(repr(one.place), one.place | {"stage": stage} | counts | one.more)
     return fact(found[0].code, groups=list(groups.values())).blocking_if(bool(gating))
 
 

@@ -26,6 +26,8 @@ def in_the_rows(tally: Tally) -> Iterator[Fact]:
 
 def in_the_config(tally: Tally) -> Iterator[Fact]:
     plan = tally.plan
+    if plan.policy.guessed:
+        yield fact("guessed", keys=plan.policy.guessed).blocking_if(plan.policy.can_fail)
     unguarded = [test for test in plan.tests if _faces_away(tally, test) and not _is_guarded(plan, test)]
     for test in {test.rule: test for test in unguarded}.values():
         values = {"rule": test.rule, "metric": test.metric.name, "attributes": test.attributes}

@@ -46,8 +46,9 @@ def check_margins(
     margins = list(find_margins(*_lines(engine, parts, counts, condition, data)))
     if sure := [margin for margin in margins if margin.is_sure]:
         raise AuditError(
-            f"{describe(sure)} Leave them out with data.where: {' AND '.join(one.condition for one in sure)}. "
-            "If they are a real group, give the table a line for each person."
+            f"{describe(sure)} Leave them out with data.where: "
+            f"{' AND '.join(one.condition for one in sure)}. If they are a real group, give the table a line "
+            "for each person."
         )
     return [("perhaps_totals", f"{describe([one])} If they are totals, leave them out.") for one in margins]
 

@@ -19,7 +19,8 @@ _WIDEST_LOOK = 200  # columns that show a row to be empty, beside the used ones:
 _NAN = "'NaN'"  # which equals itself on all three engines
 _NESTED = {
     "list": "lists, and one value a row is needed. Keep one item of each, or give each item a column.",
-    "struct": "records with fields, and one value a row is needed. Name one of its fields, as in speaker.accent.",
+    "struct": "records with fields, and one value a row is needed. Name one of its fields, as in "
+    "speaker.accent.",
 }
 HEADER_CURE = (
     "If the file has no header, list its columns in data.header_names, "

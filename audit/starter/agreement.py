@@ -1,9 +1,9 @@
 """Checks a yes-or-no label against the prediction and the score."""
 
 from audit.starter.answers import Answers
-from audit.starter.candidates import candidates_in, is_same, role_of
-from audit.starter.draft import Draft, ask, flag, options
-from audit.starter.profile import Link, correlation, link, paired
+from audit.starter.candidates import is_same, role_of
+from audit.starter.draft import Draft, ask, flag
+from audit.starter.profile import Link, link, paired
 from audit.starter.scores import possible_scores
 from audit.text import listing, quoted
 
@@ -99,31 +99,9 @@ def refuse_label_from_score(draft: Draft) -> None:
             )
 
 
-def refuse_unnamed_model(draft: Draft) -> None:
-    """An audit of the labels alone would pass over a model whose column has a name of its own."""
-    truth = draft.answers["label"].values
-    decisions = [a.column for a in candidates_in(draft) if role_of(a) and correlation(truth, a.values) >= 0.3]
-    scores = [c for c in draft.free if c.is_probability and link(truth, c.numbers).auc >= 0.65]
-    scores = scores if "score" not in draft.choices.without and len(scores) <= 5 else []
-    if decisions or scores:
-        ask(
-            "No column is named as a model's output is, but some predict the label.",
-            [
-                *options("prediction", decisions),
-                *options("score", [*scores, *filter(None, [draft.score])]),
-                ("--no-prediction --no-score", "audits the labels alone"),
-            ],
-        )
-
-
 def remark_on_values(draft: Draft) -> None:
     for answers in draft.answers.values():
         column = answers.column
-        if not (answers.is_usual or answers.is_chosen):
-            positive = listing(column.spelled.get(key, key) for key in answers.positive)
-            draft.remarks.append(
-                f"Guessed the positive of {column.name}: {positive}. Change it with --positive."
-            )
         if answers.missing:
             draft.remarks.append(
                 f"Rows where {column.name} is {listing(column.spelled[key] for key in answers.missing)} are "

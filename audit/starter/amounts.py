@@ -11,9 +11,12 @@ from audit.starter.spelling import text
 from audit.tally import limits
 from audit.text import listing, quoted
 
-_PAY = frozenset({"pay", "salary", "wage", "wages", "compensation"})
-_PRICE = frozenset({"apr", "interestrate", "ratespread", "premium"})
-_ERROR_RATES = frozenset({"wer", "cer"})
+_AMOUNTS = {
+    "pay": frozenset({"pay", "salary", "wage", "wages", "compensation", "earnings"}),
+    "price": frozenset({"apr", "interestrate", "ratespread", "premium"}),
+    "wer": frozenset({"wer"}),
+    "cer": frozenset({"cer"}),
+}
 _ERRORS = frozenset({"errors", "errs", "edits"})
 _LENGTHS = frozenset({"words", "tokens", "characters", "chars"})
 
@@ -47,7 +50,6 @@ def find_other_task(draft: Draft) -> bool:
             f"{listing((c.name for c in chances), 3)} seem to be a model's chances for each class. "
             "Add a column with the class that it chose or, to audit the labels alone, --no-prediction."
         )
-    draft.remarks.append(f"Guessed the task: {draft.task}.")
     return True
 
 
@@ -151,33 +153,30 @@ def _task(columns: list[Profile]) -> str:
 
 
 def find_amount(draft: Draft) -> bool:
-    """With no decision in the file, a number that people get: an error rate, a price or pay."""
-    numbers = [c for c in draft.free if c.is_numeric and len(c) > 2 and c.span[0] >= 0]
+    """With no decision and no truth, a number that people get: an error rate, a price or pay."""
+    given = [draft.prediction] if draft.prediction else []
+    numbers = [c for c in given or draft.free if c.is_numeric and len(c) > 2 and c.span[0] >= 0]
     errors = [c for c in numbers if c.is_whole and c.named(_ERRORS)]
     lengths = [c for c in numbers if c.is_whole and c.named(_LENGTHS) and c not in errors]
-    named = [c for c in numbers if c.named(_PAY | _PRICE | _ERROR_RATES)]
+    named = [(c, name) for c in numbers for name, words in _AMOUNTS.items() if c.named(words) and not c.texts]
     per = None
     if len(errors) == len(lengths) == 1:
-        column, per, name = errors[0], text(lengths[0].name), "errors_per_unit"
-        name = "wer" if "words" in lengths[0].words else name
-    elif len(named) == 1:
-        column = named[0]
-        name = (
-            "pay"
-            if column.named(_PAY)
-            else "price"
-            if column.named(_PRICE)
-            else min(word for word in _ERROR_RATES if column.named(frozenset({word})))
-        )
-    elif named:
+        column, per = errors[0], lengths[0]
+        name = "wer" if "words" in per.words else "errors_per_unit"
+    elif len({column for column, _ in named}) > 1:
         ask(
             "The file has no decision, and several amounts that could be compared.",
-            [(flag("prediction", c.name) + " --no-label", describe(c)) for c in named],
+            [(flag("prediction", c.name) + " --no-label", describe(c)) for c, _ in named],
         )
+    elif named:
+        column, name = named[0]
     else:
         return False
-    better = "higher" if column.named(_PAY) else "lower"
-    draft.outcome = name, {"column": text(column.name), "per": per, "better": better}
-    draft.taken.add(column.name)
-    draft.remarks.append(f"Found no decision, and guessed that {column.name} is the amount to compare.")
+    better = "higher" if name == "pay" else "lower"
+    draft.outcome = (
+        name,
+        {"column": text(column.name), "per": text(per.name) if per else None, "better": better},
+    )
+    draft.prediction, draft.task = None, "binary"
+    draft.use(column, per)
     return True

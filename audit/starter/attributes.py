@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
+from datetime import date
 from math import floor, log10
 
 import numpy as np
@@ -15,7 +16,7 @@ from audit.starter.draft import Draft, Options, ask, options
 from audit.starter.profile import Profile, explained
 from audit.starter.spelling import items, text
 from audit.tally import limits
-from audit.text import listing, means_unknown, quoted
+from audit.text import TRUE_WORDS, listing, means_unknown, quoted
 
 _GROUPS_IN_A_SHORT_REPORT = 16
 _OLDEST = 120
@@ -23,7 +24,6 @@ _BY_VALUES = {
     "sex": {"male", "female", "man", "woman", "men", "women"},
     "race": {"white", "black", "asian", "hispanic", "caucasian", "african-american", "african american"},
 }
-_SEXES = {"Female": ("f", "female", "woman"), "Male": ("m", "male", "man")}
 _RACES = frozenset(
     {"white", "black", "hispanic", "latino", "asian", "api", "aapi", "aian", "native", "multi", "multiracial"}
 )
@@ -45,8 +45,18 @@ def kind_of(column: Profile) -> str | None:
 
 
 def reserve_attributes(draft: Draft) -> None:
-    """An attribute is no label, and the chance of being in a group is no score."""
-    draft.taken |= {c.name for c in draft.free if kind_of(c) and not c.named(names.EVENT | names.DECISION)}
+    """An attribute or a copy of one is no label, and the chance of being in a group is no score."""
+    traits = [c for c in draft.free if kind_of(c) and not c.named(names.EVENT | names.DECISION)]
+    # A decision that follows a group exactly is the gravest finding, and no copy.
+    others = [
+        c for c in draft.free if 1 < len(c) <= 20 and not c.named(names.MODEL | names.DECISION | names.FLAG)
+    ]
+    copies = [
+        c
+        for c in others
+        if any(min(explained(c, t), explained(t, c)) == 1 for t in traits if len(t) == len(c))
+    ]
+    draft.taken |= {c.name for c in traits + copies}
     draft.taken |= {c.name for c in group_probabilities(draft).values()}
 
 
@@ -73,7 +83,8 @@ def group_probabilities(draft: Draft) -> dict[str, Profile]:
 
 
 def _title(word: str) -> str:
-    return word.upper() if word in ("api", "aapi", "aian") else word.title()
+    in_full = [race for race in _RACES if len(word) == 3 and race.startswith(word)]  # as in pred.whi
+    return word.upper() if word in ("api", "aapi", "aian") else min(in_full, default=word).title()
 
 
 def settle_attributes(draft: Draft) -> None:
@@ -82,15 +93,17 @@ def settle_attributes(draft: Draft) -> None:
     shares = group_probabilities(draft)
     if not columns:
         columns, spare = _protected(draft, list(shares.values()))
-    if not columns and not shares:
+    columns = _without_one_hot(draft, columns)
+    spare = [column for column in spare if column.name not in draft.used]
+    if not (columns or shares or draft.attributes):
         columns = [_only_grouping(draft)]
-    if not draft.choices.attributes:
-        spare += _other_groupings(draft, columns + spare)
     for column in columns:
         if listed_groups := _lists(column):
             draft.attributes[column.name] = listed_groups
         else:
-            draft.attributes[column.name], draft.groups[column.name] = _grouping(column, draft.remarks)
+            draft.attributes[column.name], draft.groups[column.name] = _grouping(
+                column, draft.remarks, draft.is_layoff
+            )
     draft.spare_attributes = {column.name: _lists(column) or _grouping(column, [])[0] for column in spare}
     if shares:
         words = {group.lower() for group in shares}
@@ -98,15 +111,32 @@ def settle_attributes(draft: Draft) -> None:
         pairs = ", ".join(f"{text(group)}: {text(column.name)}" for group, column in shares.items())
         listed = draft.spare_attributes if columns else draft.attributes
         listed[f"estimated_{trait}" if columns else trait] = {"probabilities": f"{{{pairs}}}"}
-    draft.taken |= {column.name for column in columns + spare}
-    if not draft.choices.attributes:
-        draft.remarks.append(
-            f"Guessed the attributes: {', '.join(draft.attributes)}. Change them with --attribute."
-        )
-    if spare:
-        draft.remarks.append(
-            f"Not audited, and left as comments under attributes: {', '.join(c.name for c in spare)}."
-        )
+    draft.use(*columns, *(() if columns else shares.values()))
+    draft.taken |= {column.name for column in spare}
+    if born := next((c for c in draft.free if c.named(names.BIRTH) and (c.is_date or c.is_whole)), None):
+        age: Options = {"column": text(born.name), "age_on": str(date.today()), "bins": "[40]"}
+        draft.spare_attributes.setdefault("age_from_birth", age)
+
+
+def _without_one_hot(draft: Draft, chosen: list[Profile]) -> list[Profile]:
+    """Makes one attribute of columns such as race_Black and race_White, where no row has two of them."""
+    families: dict[str, list[Profile]] = {}
+    for column in draft.columns if not draft.choices.attributes else ():
+        if (
+            column.is_yes_or_no
+            and kind_of(column)
+            and (parts := re.fullmatch(r"(\w+?)[_.: ]+(.+)", column.name))
+        ):
+            families.setdefault(parts[1], []).append(column)
+    for stem, family in families.items():
+        if (
+            len(family) > 1
+            and np.nansum([c.mapped(dict.fromkeys(TRUE_WORDS, 1)) for c in family], axis=0).max() == 1
+        ):
+            pairs = (f"{text(c.name[len(stem) :].lstrip('_.: '))}: {text(c.name)}" for c in family)
+            draft.attributes[stem] = {"one_hot": f"{{{', '.join(pairs)}}}"}
+            draft.use(*family)
+    return [column for column in chosen if column.name not in draft.used]
 
 
 def _protected(draft: Draft, shares: list[Profile]) -> tuple[list[Profile], list[Profile]]:
@@ -136,18 +166,6 @@ def _protected(draft: Draft, shares: list[Profile]) -> tuple[list[Profile], list
         else:
             spare.append(column)
     return sorted(chosen, key=draft.columns.index), spare
-
-
-def _other_groupings(draft: Draft, known: Sequence[Profile]) -> list[Profile]:
-    """Such as town or country. Where there are many, they are the model's inputs."""
-    others = names.TELLING | names.SEGMENT | names.STACK
-    found = [
-        c
-        for c in draft.free
-        if 2 <= len(c) <= 12
-        and not (c in known or c.number_of or c.is_date or c.is_yes_or_no or c.named(others))
-    ]
-    return found if len(found) <= 3 else []
 
 
 def _repeats(column: Profile, other: Profile) -> bool:
@@ -226,14 +244,14 @@ def _lists(column: Profile) -> Options | None:
     return {"separator": '","', "missing": items(unknown) if unknown else None}
 
 
-def _grouping(column: Profile, remarks: list[str]) -> tuple[Options, Profile]:
+def _grouping(column: Profile, remarks: list[str], is_layoff: bool = False) -> tuple[Options, Profile]:
     """The attribute's options, and each row's group under them."""
     kind = kind_of(column)
     codes = _unknown_codes(column, kind)
-    bins = values = None
+    bins = None
     if _is_quantity(column, kind):
         unknown = [*column.texts, *codes]
-        edges = _edges(column, codes, kind)
+        edges = [40.0] if is_layoff and kind == "age" else _edges(column, codes, kind)
         bins = f"[{', '.join(f'{edge:.15g}' for edge in edges)}]"
         bands = Attribute(bins=tuple(edges)).bin_names
         group_of = {key: bands[bisect_right(edges, number)] for key, number in column.number_of.items()}
@@ -243,13 +261,10 @@ def _grouping(column: Profile, remarks: list[str]) -> tuple[Options, Profile]:
             "Is it an identifier?"
         )
     else:
-        unknown = [*(key for key in column.texts if means_unknown(column.spelled[key])), *codes]
-        merged = _merged_sexes(column, unknown) if kind == "sex" else {}
-        group_of = column.spelled | {key: group for group, keys in merged.items() for key in keys}
-        pairs = [
-            f"{text(group)}: {items(map(column.spelled.__getitem__, keys))}" for group, keys in merged.items()
-        ]
-        values = f"{{{', '.join(pairs)}}}" if pairs else None
+        unknown, group_of = (
+            [*(key for key in column.texts if means_unknown(column.spelled[key])), *codes],
+            column.spelled,
+        )
         if column.is_whole and kind != "age" and not column.is_yes_or_no:
             remarks.append(
                 f"{column.name} holds codes, and each is a group. Name them in its `values`, and put any "
@@ -260,7 +275,7 @@ def _grouping(column: Profile, remarks: list[str]) -> tuple[Options, Profile]:
         remarks.append(f"Guessed that in {column.name} these mean unknown: {listing(missing)}.")
     by_code = [*(None if key in unknown else group_of[key] for key in column.spelled), None]
     groups = Profile.of(column.name, [by_code[code] for code in column.codes], decimal_commas=False)
-    return {"bins": bins, "values": values, "missing": items(missing) if missing else None}, groups
+    return {"bins": bins, "missing": items(missing) if missing else None}, groups
 
 
 def _edges(column: Profile, unknown: Sequence[str], kind: str | None) -> list[float]:
@@ -276,13 +291,3 @@ def _edges(column: Profile, unknown: Sequence[str], kind: str | None) -> list[fl
     # Where most rows have the lowest value, the only edge that splits them is just above it.
     above = [float(number) for number in numbers[numbers > numbers[0]][:1]]
     return sorted(edge for edge in thirds if edge > numbers[0]) or above or [float(numbers[0])]
-
-
-def _merged_sexes(column: Profile, unknown: Sequence[str]) -> dict[str, list[str]]:
-    """M beside Male would be two groups."""
-    found = {group: [key for key in keys if key in column.spelled] for group, keys in _SEXES.items()}
-    if all(len(keys) < 2 for keys in found.values()):
-        return {}
-    listed = [*unknown, *(key for keys in found.values() for key in keys)]
-    found |= {column.spelled[key]: [key] for key in column.spelled if key not in listed}
-    return {group: keys for group, keys in found.items() if keys}

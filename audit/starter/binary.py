@@ -7,7 +7,6 @@ from audit.starter import names
 from audit.starter.agreement import (
     compare_with_label,
     refuse_label_from_score,
-    refuse_unnamed_model,
     remark_on_values,
 )
 from audit.starter.answers import Answers
@@ -45,15 +44,9 @@ def find_binary_roles(draft: Draft) -> None:
         compare_with_label(draft)
     refuse_label_from_score(draft)
     find_score(draft)
-    if draft.label and draft.is_open("prediction") and _is_score_in_doubt(draft):
-        refuse_unnamed_model(draft)
     if not (draft.label or draft.prediction or draft.score) and draft.is_open("prediction"):
         _take(draft, "prediction", _only_answer(draft))
     remark_on_values(draft)
-
-
-def _is_score_in_doubt(draft: Draft) -> bool:
-    return not draft.score or (draft.is_guessed("score") and rank_of(draft.score) == 1)
 
 
 def _only_answer(draft: Draft) -> Answers | None:
@@ -133,10 +126,7 @@ def _find_prediction(draft: Draft) -> Answers | None:
     if decisions and flags:
         _ask("Several columns could be the prediction.", "prediction", decisions + flags)
     if decisions or flags:
-        found = _one(decisions or flags, "prediction")
-        if decisions and draft.is_open("label") and not with_role(candidates, "truth", "event"):
-            _refuse_decision_beside_model(found, scores)
-        return found
+        return _one(decisions or flags, "prediction")
     _refuse_unreadable_decision(draft, scores)
     return None
 
@@ -163,20 +153,6 @@ def _refuse_unreadable_decision(draft: Draft, scores: Sequence[Profile]) -> None
             and (is_worded or is_graded or (names.is_plain(column, words) and column not in scores))
         ):
             _ask_for_positive("prediction", column)
-
-
-def _refuse_decision_beside_model(decision: Answers, scores: Sequence[Profile]) -> None:
-    for score in scores:
-        if rank_of(score) == 3 and abs(link(decision.values, score.numbers).auc - 0.5) < 0.48:
-            name = decision.column.name
-            ask(
-                f"{quoted(name)} does not follow from {quoted(score.name)}, so it may be the decision to "
-                "audit, or the outcome that the model tries to predict.",
-                [
-                    (flag("prediction", name), "audits the decisions"),
-                    (f"{flag('label', name)} {flag('score', score.name)}", "audits the model"),
-                ],
-            )
 
 
 def _find_label(draft: Draft) -> Answers | None:
@@ -232,10 +208,4 @@ def _find_label(draft: Draft) -> Answers | None:
         _ask("No column is named as a label is, and one goes with the model's output.", "label", unnamed)
     if named or unnamed:
         return _one(named or unnamed, "label")
-    others = [a.column.name for a in with_role(candidates, "unnamed", "flag", "decision")]
-    if prediction and others and not draft.stages:
-        draft.remarks.append(
-            "Found no label, so this config compares the decisions and not their errors. If one of "
-            f"{listing(others, 6)} is the true outcome, name it with --label."
-        )
     return None

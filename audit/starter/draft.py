@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from audit.errors import AuditError
 from audit.starter.answers import Answers
-from audit.starter.names import FLAG
+from audit.starter.names import FLAG, LAYOFF
 from audit.starter.profile import Profile
 from audit.text import fold, printable, quoted, suggestion
 
@@ -58,6 +58,8 @@ class Draft:
     score_is_reversed: bool = False
     label_is_doubtful: bool = False
     count: str | None = None
+    selected: str | None = None  # the column that says how many of the count were
+    id: str | None = None
     cluster: str | None = None
     attributes: dict[str, Options] = field(default_factory=dict)
     spare_attributes: dict[str, Options] = field(default_factory=dict)
@@ -67,6 +69,7 @@ class Draft:
     stages: Setting | None = None
     stages_decide: bool = False  # no one column holds the decision from start to end
     outcome: tuple[str, Options] | None = None  # an amount to compare, by its name as a metric
+    used: set[str] = field(default_factory=set)  # columns that the config reads, beside the three roles
     remarks: list[str] = field(default_factory=list)
 
     @property
@@ -76,7 +79,16 @@ class Draft:
 
     @property
     def decides(self) -> bool:
-        return bool(self.prediction or self.cutoff)
+        return bool(self.prediction or self.cutoff or self.selected)
+
+    @property
+    def is_layoff(self) -> bool:
+        decision = self.answers.get("prediction")
+        return bool(decision and decision.is_usual and decision.column.named(LAYOFF))
+
+    @property
+    def positive_is(self) -> str | None:
+        return self.choices.positive_is or ("adverse" if self.is_layoff else None)
 
     @property
     def likely_positive_is(self) -> str:
@@ -84,7 +96,7 @@ class Draft:
         merits = (self.answers[role].merit for role in ("prediction", "label") if role in self.answers)
         is_flag = self.prediction and self.prediction.named(FLAG)
         is_adverse = is_flag or next(filter(None, merits), 0) < 0
-        return self.choices.positive_is or ("adverse" if is_adverse else "favorable")
+        return self.positive_is or ("adverse" if is_adverse else "favorable")
 
     def column(self, name: str) -> Profile:
         for column in self.columns:
@@ -92,6 +104,10 @@ class Draft:
                 return column
         hint = suggestion(name, (column.name for column in self.columns))
         raise AuditError(f"The data has no column {quoted(name)}. {hint}")
+
+    def use(self, *columns: Profile | None) -> None:
+        self.used |= {column.name for column in columns if column}
+        self.taken |= self.used
 
     def narrowed(self, condition: str) -> str:
         """The flag that adds a condition to the one that was given."""

@@ -51,6 +51,7 @@ def last_stage(draft: Draft, candidates: Sequence[Answers]) -> Answers | None:
     if whole[-1] is not chain[-1]:
         # Judged at its first step alone, a funnel could pass with a gap at every later one.
         draft.stages_decide = True
+        draft.use(*(answers.column for answers in chain))
     draft.taken |= {a.column.name for a in chain}
     return whole[-1]
 

@@ -6,7 +6,7 @@ from audit.starter.attributes import reserve_attributes, settle_attributes
 from audit.starter.binary import find_binary_roles
 from audit.starter.draft import Choices, Draft, ask, options
 from audit.starter.layout import settle_layout
-from audit.starter.names import DECISION, is_identifier
+from audit.starter.names import is_identifier
 from audit.starter.profile import Profile
 from audit.starter.sample import Sample
 from audit.starter.scores import possible_scores, settle_cutoff
@@ -25,30 +25,32 @@ def guess(sample: Sample, choices: Choices) -> Draft:
     draft.taken = {draft.column(name).name for name in choices.columns}
     settle_layout(draft)
     for role in ROLES:
-        if name := getattr(choices, role):
+        if (name := getattr(choices, role)) and draft.column(name).name != draft.selected:
             setattr(draft, role, _filled(draft.column(name)))
     draft.taken |= {c.name for c in draft.free if is_identifier(c) or c.name == draft.cluster}
     reserve_attributes(draft)
-
-    if not find_other_task(draft):
-        find_binary_roles(draft)
-        settle_cutoff(draft)
-    if not (draft.label or draft.prediction or draft.score or find_amount(draft)):
-        _ask_for_roles(draft)
-    for role in ROLES:
-        if draft.is_guessed(role):
-            draft.remarks.append(f"Guessed the {role}: {getattr(draft, role).name}. Change it with --{role}.")
+    if not draft.selected:
+        _settle_outcome(draft)
     settle_attributes(draft)
     if draft.label and not (draft.prediction or draft.score):
         draft.remarks.append(
             "Found no prediction and no score, so this config audits the labels and no model. "
             "Name one with --prediction or --score."
         )
-    if not choices.positive_is and draft.task == "binary" and not draft.outcome:
+    if not draft.positive_is and draft.task == "binary" and not draft.outcome:
         draft.remarks.append(
             "Set positive_is (--positive-is): is a positive favorable or adverse for the person?"
         )
     return draft
+
+
+def _settle_outcome(draft: Draft) -> None:
+    if not find_other_task(draft):
+        find_binary_roles(draft)
+        settle_cutoff(draft)
+    has_output = draft.score or (draft.prediction and draft.task != "regression")
+    if not (draft.label or has_output or find_amount(draft) or draft.prediction):
+        _ask_for_roles(draft)
 
 
 def _filled(column: Profile) -> Profile:
@@ -58,12 +60,6 @@ def _filled(column: Profile) -> Profile:
 
 
 def _ask_for_roles(draft: Draft) -> None:
-    for column in draft.free:
-        if column.named(DECISION) and column.is_whole and column.span[1] > 1:
-            raise AuditError(
-                f"{quoted(column.name)} seems to hold totals. Give the table one line for each group and "
-                "decision, as in `Female,yes,120` and `Female,no,380`, and name the last column with --count."
-            )
     problem = "No column looks like a label, a prediction or a score."
     cure = (
         f"The columns are {listing((c.name for c in draft.columns), 30)}. "

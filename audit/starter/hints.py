@@ -33,7 +33,8 @@ def data_hints(draft: Draft) -> Iterator[Setting]:
 
 def scope_hints(draft: Draft) -> Iterator[Setting]:
     plain = [name for name, options in draft.attributes.items() if not options.keys() & _UNCROSSED]
-    plain.sort(key=lambda name: kind_of(draft.column(name)) not in ("sex", "race", "ethnicity"))
+    kinds = {column.name: kind_of(column) for column in draft.columns}
+    plain.sort(key=lambda name: kinds.get(name, "race") not in ("sex", "race", "ethnicity"))
     if len(plain) > 1:
         yield Setting("To also compare combinations of groups:", [f"intersections: [{items(plain[:2])}]"])
     segments = [

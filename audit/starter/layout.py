@@ -6,12 +6,13 @@ from math import prod
 import numpy as np
 
 from audit.errors import AuditError
+from audit.source import margins
 from audit.source.where import comparison
 from audit.starter import names
 from audit.starter.answers import read_answers
 from audit.starter.attributes import kind_of
 from audit.starter.draft import Draft, ask, describe, flag
-from audit.starter.profile import Profile, distinct
+from audit.starter.profile import FEW, Profile, distinct
 from audit.starter.sample import SIZE
 from audit.text import listing, quoted
 
@@ -32,8 +33,41 @@ def settle_layout(draft: Draft) -> None:
     if not draft.choices.all_rows:
         _refuse_stacks(draft, person)
     count = draft.column(draft.choices.count) if draft.choices.count else _find_count(draft)
-    if count:
-        _spread(draft, count)
+    if not count:
+        ids = [c for c in draft.free if "id" in c.words and len(c) > 0.9 * len(c.codes)]
+        if one := next(
+            (c for c in (person, *ids) if c and (c in ids or c.named(names.PERSON) or len(c.words) == 1)),
+            None,
+        ):
+            draft.id = one.name
+            draft.use(one)
+        return
+    selected = _selected_of(draft, count)
+    draft.selected = selected.name if selected else None
+    draft.use(count, selected)
+    _refuse_margins(draft, [count, selected] if selected else [count])
+    _spread(draft, count)
+
+
+def _selected_of(draft: Draft, count: Profile) -> Profile | None:
+    """A decision's column that holds a part of the count, as `selected` does beside `applicants`."""
+    named = draft.choices.prediction
+    for column in [draft.column(named)] if named else [c for c in draft.free if c.named(names.DECISION)]:
+        is_number = column is not count and column.is_whole and column.span[0] >= 0 and column.span[1] > 1
+        if is_number and len(column) > len(column.codes) / 2 and not (column.numbers > count.numbers).any():
+            return column
+    return None
+
+
+def _refuse_margins(draft: Draft, counts: list[Profile]) -> None:
+    lines = {
+        c.name: np.array([*c.spelled.values(), ""])[c.codes].tolist()
+        for c in draft.columns
+        if c not in counts and len(c) <= FEW
+    }
+    amounts = np.nan_to_num(np.column_stack([column.numbers for column in counts])).astype(int).tolist()
+    if sure := [margin for margin in margins.find_margins(lines, amounts) if margin.is_sure]:
+        ask(margins.describe(sure), [(draft.narrowed(" AND ".join(one.condition for one in sure)), "")])
 
 
 def _repeated_id(draft: Draft) -> Profile | None:
@@ -121,14 +155,13 @@ def _find_count(draft: Draft) -> Profile | None:
         and not c.named(names.IDENTIFIER)
     ]
     named = [c for c in possible if c.words <= names.COUNT | {"of"}]
+    if totals := [c for c in named if _selected_of(draft, c)]:
+        return totals[0]
     # With many numbers, the lines are people, and one of the numbers could tell them apart by chance.
     fitting = [
         c for c in (possible if len(possible) <= 8 else named) if _is_table_of_counts(draft, c, c in named)
     ]
     if len(sure := [c for c in fitting if c in named]) == 1:
-        draft.remarks.append(
-            f"Guessed that each line stands for as many rows as {sure[0].name} says. If not, add {_ALL_ROWS}."
-        )
         return sure[0]
     is_narrow = len(draft.columns) <= 8 and not any(map(names.is_identifier, draft.columns))
     if doubtful := fitting or (named if is_narrow else []):
@@ -137,8 +170,6 @@ def _find_count(draft: Draft) -> Profile | None:
             f"{reason} may be a table of counts, where a line stands for several people.",
             [*((flag("count", c.name), describe(c)) for c in doubtful), (_ALL_ROWS, "each line is one case")],
         )
-    if named:
-        draft.remarks.append(f"If each line stands for several rows, add {flag('count', named[0].name)}.")
     return None
 
 
@@ -178,4 +209,3 @@ def _spread(draft: Draft, count: Profile) -> None:
     rows = np.repeat(np.arange(len(people)), repeats)
     draft.columns = [column.take(rows) for column in draft.columns]
     draft.count, draft.total = count.name, int(people.mean() * draft.total)
-    draft.taken.add(count.name)

@@ -25,13 +25,17 @@ DECISION = _words(
     "accept granted offered offer promoted advanced shortlisted callback invited recommended recommendation "
     "passed pass rejected reject denied deny denial declined refused actiontaken"
 )
+LAYOFF = _words("layoff laidoff rif terminated redundant redundancy dismissed fired")
+DECISION |= LAYOFF
 STATUS = _words("status result loan application final")
 FLAG = _words("flagged flag alert alerted highrisk blocked")
 PROBABILITY = _words(
     "probability probabilities prob probs proba p yscore confidence logit propensity likelihood pd"
 )
 SCORE = _words("score scores risk decile rating")
-COUNT = _words("count counts n freq frequency people persons cases rows total number num headcount")
+COUNT = _words(
+    "count counts n freq frequency people persons cases rows total number num headcount applicants applied"
+)
 WEIGHT = _words("weight weights wt wgt fnlwgt pwgtp perwt")
 IDENTIFIER = _words("id uuid guid key name email index unnamed rownames rowname")
 PERSON = _words(
@@ -55,7 +59,7 @@ STAGES = (
 # The first kinds are always audited, and the others while the report stays short.
 PROTECTED = {
     "sex": _words("sex gender sexo sexe geschlecht riagendr female male woman women"),
-    "race": _words("race racial raza rac racecat raceeth ridreth black white asian nonwhite minority"),
+    "race": _words("race races racial raza rac racecat raceeth ridreth black white asian nonwhite minority"),
     "ethnicity": _words("ethnicity ethnic eth hispanic latino indigenous caste"),
     "age": _words("age agep agegroup agegrp agecat ageband ridageyr edad alter"),
     "disability": _words("disability disabled"),

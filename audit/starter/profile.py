@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.arrays import dense_ranks
+from audit.source.patterns import SIGN, SIGNED
 from audit.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, means_unknown, trim
 
 Numbers = NDArray[np.float64]  # one for each row, NaN where there is none
 Codes = NDArray[np.intp]
 FEW = 200  # a column with more values than this is never a set of answers or groups
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?")
+_SIGNED = re.compile(SIGNED)
 _THOUSANDS = re.compile(r"-?\d{1,3}(,\d{3})+(\.\d+)?")
 
 
@@ -129,6 +131,8 @@ def are_yes_or_no(keys: Iterable[str]) -> bool:
 
 
 def _key(text: str, decimal_commas: bool, exact: bool) -> str:
+    if _SIGNED.match(text):
+        text = re.sub(rf"{SIGN}|[\s)]", "", text).replace("(", "-")
     if decimal_commas:
         text = re.sub(r"^\s*(-?\d+),(\d+)\s*$", r"\1.\2", text)
     elif "," in text and _THOUSANDS.fullmatch(text.strip()):
@@ -206,4 +210,4 @@ def explained(known: Profile, sought: Profile) -> float:
 
 def is_no_number(text: str) -> bool:
     """Among numbers, NA can be no group."""
-    return text in MISSING_WORDS or means_unknown(text)
+    return text in (*MISSING_WORDS, "inf", "-inf", "infinity") or means_unknown(text)

@@ -10,6 +10,8 @@ from audit.starter.profile import Numbers, Profile, paired
 from audit.starter.spelling import items
 
 _FLOOR = 30
+# A ratio of 0.8 would allow a fifth less pay, or a loan at 7.5% beside one at 6%.
+_AMOUNT_LIMITS = {"pay": "min_ratio: 0.95", "price": "max_smd: 0.3, side: worse"}
 _EITHER_WAY = "min_ratio: 0.8, max_ratio: 1.25, against: rest"
 
 
@@ -17,9 +19,11 @@ def starter_rules(draft: Draft) -> Iterator[tuple[str, str]]:
     """What goes between each rule's braces, and a word on it."""
     labelled, decides = bool(draft.label), draft.decides
     if draft.outcome:
-        name, options = draft.outcome
-        limit = "min_ratio: 0.8" if options["better"] == "higher" else "max_ratio: 1.25"
-        yield f"metric: {name}, {limit}", "no group fares much worse than the best"
+        name = draft.outcome[0]
+        yield (
+            f"metric: {name}, {_AMOUNT_LIMITS.get(name, 'max_ratio: 1.25')}",
+            "no group fares much worse than the best",
+        )
     elif draft.task == "regression" and labelled and decides:
         yield "metric: mae, max_ratio: 1.25", "errors are about as large in every group"
     elif draft.task == "regression":
@@ -42,12 +46,12 @@ def starter_rules(draft: Draft) -> Iterator[tuple[str, str]]:
 
 def _prevalence(draft: Draft) -> str:
     limits = {"favorable": "min_ratio: 0.8", "adverse": "max_ratio: 1.25"}
-    positive_is = draft.choices.positive_is if draft.task == "binary" else None
+    positive_is = draft.positive_is if draft.task == "binary" else None
     return f"metric: prevalence, {limits.get(positive_is or '', _EITHER_WAY)}"
 
 
 def _binary(draft: Draft) -> Iterator[tuple[str, str]]:
-    positive_is = draft.choices.positive_is
+    positive_is = draft.positive_is
     # Where the direction is known, only the mistake that harms the person is a finding.
     if draft.label and positive_is != "adverse":
         yield "metric: recall, min_ratio: 0.8", "actual positives are found about as often in every group"
@@ -102,7 +106,7 @@ def masked_gaps(draft: Draft) -> dict[str, str]:
     With no `positive_is` there is no best group, and two groups that are both low are in each other's rest.
     """
     prediction = draft.answers.get("prediction")
-    if not prediction or draft.label or draft.choices.positive_is:
+    if not prediction or draft.label or draft.positive_is:
         return {}
     masked = {}
     for name, groups in draft.groups.items():
@@ -114,15 +118,3 @@ def masked_gaps(draft: Draft) -> dict[str, str]:
             if rates.min() < 0.8 * rates.max() and (rates >= 0.8 * rests).all():
                 masked[name] = list(groups.spelled.values())[judged[rates.argmax()]]
     return masked
-
-
-def denominator_floor(draft: Draft) -> int | None:
-    """In a large file, keeps a group with a dozen positives from being the best that all others fail."""
-    label = draft.answers.get("label")
-    if not label or not draft.decides:
-        return None
-    thin = []
-    for groups in draft.groups.values():
-        positives, rows = _tallies(draft, groups, label.values)
-        thin.append(rows[np.minimum(positives, rows - positives) < _FLOOR].sum() / max(rows.sum(), 1))
-    return _FLOOR if 0 < max(thin, default=0) <= 0.05 else None

@@ -31,6 +31,7 @@ class Sample:
     columns: list[Profile]
     total: int  # the file's rows
     top: list[list[str]]  # the first of them, where the file has a header line
+    headings: list[str]  # of every column, also those that no role could fit
 
 
 def read_sample(data: Data, wanted: Sequence[str]) -> Sample:
@@ -82,7 +83,7 @@ def _read(data: Data, wanted: Sequence[str]) -> Sample:
             with local_engine() as duck:
                 return _sample(duck, data, wanted, copy_csv=True)
     except AuditError as error:
-        if re.search(r"data\.(encoding|sheet|header|skip)", str(error)):
+        if re.search(r"data\.(encoding|sheet|header|skip|table)", str(error)):
             raise AuditError(f"{error} {_OPTIONS}") from None
         raise
 
@@ -139,4 +140,5 @@ def _sample(duck: Duck, data: Data, wanted: Sequence[str], copy_csv: bool) -> Sa
         ],
         total,
         [[trim(cell or "") for cell in row] for row in top],
+        [column.name for column in first.columns if fold(column.name)],
     )

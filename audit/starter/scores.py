@@ -187,7 +187,6 @@ def settle_cutoff(draft: Draft) -> None:
         draft.cutoff = f"threshold: {threshold:.15g}"
     elif not draft.prediction:
         draft.cutoff = _cutoff(draft, score)
-        draft.remarks.append(f"Guessed the cut-off ({draft.cutoff}). Give the real one with --threshold.")
 
 
 def _check_codes(draft: Draft, score: Profile) -> None:

@@ -12,9 +12,10 @@ from audit.starter import hints
 from audit.starter.answers import meaningful
 from audit.starter.draft import Choices, Draft, Setting
 from audit.starter.guessing import ROLES, guess
-from audit.starter.rules import denominator_floor, masked_gaps, starter_rules
+from audit.starter.rules import masked_gaps, starter_rules
 from audit.starter.sample import read_sample
 from audit.starter.spelling import items, mapping, text
+from audit.text import listing
 
 
 def starter_config(path: str, choices: Choices, assignments: Sequence[str] = ()) -> tuple[str, list[str]]:
@@ -22,10 +23,18 @@ def starter_config(path: str, choices: Choices, assignments: Sequence[str] = ())
     _check(choices)
     data = data_options(path, assignments).model_copy(update={"where": choices.where})
     choices = replace(choices, count=choices.count or data.count)
-    draft = guess(read_sample(data, choices.columns), choices)
-    lines = _Writer(data.model_copy(update={"count": draft.count}), draft).lines()
-    last = "Save the config (bias-audit init ... > audit.yaml), check it, and then: bias-audit run audit.yaml"
-    return "\n".join(lines) + "\n", [*draft.remarks, last]
+    sample = read_sample(data, choices.columns)
+    draft = guess(sample, choices)
+    writer = _Writer(data.model_copy(update={"count": draft.count, "id": draft.id}), draft)
+    roles = {column.name for role in ROLES if (column := getattr(draft, role))}
+    unused = [name for name in sample.headings if name not in roles | draft.used]
+    remarks = [
+        *draft.remarks,
+        f"Save the config (bias-audit init ... > audit.yaml) and check its {', '.join(writer.guessed())}. "
+        "It cannot pass until you delete its line `guessed`. Then: bias-audit run audit.yaml",
+        f"Columns that it does not use: {listing(unused, len(unused))}.",
+    ]
+    return "\n".join(writer.lines()) + "\n", remarks
 
 
 def _check(choices: Choices) -> None:
@@ -49,13 +58,31 @@ class _Writer:
     draft: Draft
 
     def lines(self) -> Iterator[str]:
-        yield "# A starting point from `bias-audit init`. Check each line that says it is guessed."
-        yield "# Paths are relative to this file, so save it in the folder where init ran."
+        yield (
+            "# From `bias-audit init`. Paths are relative to this file, so save it in the folder where init "
+            "ran."
+        )
+        yield f"guessed: {items(self.guessed())}  # check these, then delete this line"
         yield f"title: {text(Path(self.data.path or '').stem or 'Audit')}"
         for part in (self._data, self._outcomes, self._attributes, self._rules):
             yield from part()
             yield ""
         yield from _commented([hints.words(self.draft)])
+
+    def guessed(self) -> list[str]:
+        draft, choices = self.draft, self.draft.choices
+        unsure = {role for role, own in draft.answers.items() if not (own.is_usual or own.is_chosen)}
+        keys = {
+            "data": (draft.count and not choices.count) or draft.id,
+            "task": draft.task != "binary",
+            **{role: draft.is_guessed(role) or role in unsure for role in ROLES},
+            "threshold": draft.cutoff and choices.threshold is None,
+            "outcomes": draft.outcome,
+            "positive_is": draft.positive_is != choices.positive_is,
+            "attributes": not choices.attributes,
+            "rules": True,
+        }
+        return [key for key, is_guessed in keys.items() if is_guessed]
 
     def _data(self) -> Iterator[str]:
         options = self.data.model_dump(exclude_defaults=True)
@@ -82,16 +109,18 @@ class _Writer:
             yield self._column("label", "the true outcome")
         if draft.stages and draft.stages_decide:
             yield f"{draft.stages.lines[0]}  # guessed: each step is judged, and so is the whole"
+        elif draft.selected:
+            yield f"prediction: {mapping(count=text(draft.selected))}  # how many of each line were selected"
         elif draft.prediction:
             yield self._column("prediction", "the decision to audit")
             yield from _commented(filter(None, [draft.stages]))
         yield from self._score()
         yield from _commented(hints.champion_hints(draft))
-        if draft.choices.positive_is:
-            yield f"positive_is: {draft.choices.positive_is}"
+        if draft.positive_is:
+            yield f"positive_is: {draft.positive_is}"
         elif draft.task == "binary":
             yield "# Say what a positive means for the person, favorable (hired) or adverse (flagged)."
-            yield "# It is never guessed, and init writes sharper rules with --positive-is."
+            yield "# init writes sharper rules with --positive-is."
             yield f"# positive_is: {draft.likely_positive_is}"
 
     def _column(self, role: str, meaning: str) -> str:
@@ -155,8 +184,6 @@ class _Writer:
         yield "rules:  # starters: choose the metrics that match the harm that you care about"
         for rule, about in starter_rules(self.draft):
             yield f"  - {{{rule}}}  # {about}"
-        if floor := denominator_floor(self.draft):
-            yield f"min_denominator: {floor}  # a rate of fewer cases fails only if it is clearly off"
         if self.draft.score and not self.draft.stages:
             yield "alternatives: {cutoffs: auto}  # shows whether another cut-off would narrow a gap"
 

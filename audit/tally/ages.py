@@ -65,7 +65,7 @@ def _ages(texts: list[str], dimension: Dimension, on: date) -> dict[str, int]:
     for text in sorted(ages):
         if not 0 <= ages[text] <= _OLDEST:
             raise AuditError(
-                f"The column {quoted(dimension.column)} holds {quoted(text)}, which gives an age of {ages[text]} "
-                f"on {on}. {_CURE}"
+                f"The column {quoted(dimension.column)} holds {quoted(text)}, which gives an age of "
+                f"{ages[text]} on {on}. {_CURE}"
             )
     return ages

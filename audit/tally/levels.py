@@ -118,7 +118,8 @@ def _one_hot(dimension: Dimension, rows: Spellings) -> Levels:
         if len(groups) > 1:
             raise AuditError(
                 f"Some rows are marked as {listing(groups)} at once, and the one_hot groups of "
-                f"{quoted(dimension.title)} exclude each other. Correct them or, if groups overlap, use `members`."
+                f"{quoted(dimension.title)} exclude each other. Correct them or, if groups overlap, use "
+                "`members`."
             )
         if groups:
             codes[marks] = names.index(groups[0])

@@ -66,8 +66,8 @@ def _refuse_two_units(column: str, sign: str, other_sign: str, bare: str | None)
         )
     if sign == "%" and bare:
         raise AuditError(
-            f"The column {quoted(column)} holds percentages and also {quoted(bare)}, which may be one too or a "
-            "fraction. Write all its values in one way."
+            f"The column {quoted(column)} holds percentages and also {quoted(bare)}, which may be one too or "
+            "a fraction. Write all its values in one way."
         )
 
 

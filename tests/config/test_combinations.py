@@ -102,7 +102,7 @@ REFUSED = [
     ("attributes: {g: {}, t: {separator: '|'}}; intersections: [[g, t]]", "intersections", "`separator`"),
     ("attributes: {t: {separator: '|', reference: A}}", "attributes", "Remove the reference"),
     ("attributes: {t: {separator: '|', bins: [1]}}", "attributes", "separator or bins"),
-    ("attributes: {t: {members: [a, b]}}", "attributes", "each group to its column"),
+    ("attributes: {t: {members: [a, b]}}", "attributes", "groups to columns"),
     ("attributes: {t: {members: {A: a, B: a}}}", "attributes", "its own column"),
     ("attributes: {r: {probabilities: {A: a}, members: {B: b}}}", "attributes", "not both"),
     ("attributes: {r: {probabilities: {White: a}, reference: Whit}}", "attributes", 'Did you mean "White"'),

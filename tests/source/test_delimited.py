@@ -171,7 +171,7 @@ def test_very_many_columns_and_a_blank_row(tmp_path):
         (b"HEADER RECORD*******LIBRARY HEADER RECORD!!!!!!!", "SAS"),
         (lambda path: frame().to_stata(path, version=114), "Stata"),
         (lambda path: frame().to_stata(path, version=118), "Stata"),
-        (lambda path: frame().to_feather(path), "Feather"),
+        (lambda path: frame().to_feather(path), "Arrow or Feather"),
     ],
     ids=range(6),
 )

@@ -104,11 +104,6 @@ def test_a_word_for_unknown_is_no_group(word):
     assert attributes({"race": with_some(word, RACE)})["race"].missing == (word,)
 
 
-def test_two_spellings_of_a_sex_are_one_group():
-    sex = attributes({"sex": np.where((SEX == "M") & (COIN == 1), "male", SEX)})["sex"]
-    assert sex.values == {"Female": ("F",), "Male": ("M", "male")}
-
-
 def test_odd_names_and_values_stay_text():
     name = 'a: #b "c"'
     assert list(attributes({name: worded(COIN, "NO", "010")}, attributes=[name])) == [name]
@@ -166,3 +161,29 @@ def test_lists_of_groups_overlap(ending):
         (RACE[1:] == "Black").sum(),
         1,
     )
+
+
+def test_one_hot_columns_are_one_attribute():
+    dummies = {f"race_{name}": (name == RACE).astype(int) for name in ("Black", "White")}
+    assert attributes(dummies)["race"].one_hot == {"Black": "race_Black", "White": "race_White"}
+
+
+def test_a_copy_of_a_group_is_no_label():
+    assert start({"sex": SEX, "class": SEX == "F", "approved": DECISION}).label is None
+
+
+def test_a_layoff_is_adverse_with_age_cut_at_40():
+    config = start({"age": AGE, "laid_off": (AGE >= 40) * COIN})
+    assert (config.positive_is, config.attributes["age"].bins, verdict()) == ("adverse", (40,), "fail")
+
+
+@pytest.mark.parametrize(("name", "women", "men"), [("salary", 46000, 54000), ("apr", 6800, 6000)])
+def test_a_gap_in_pay_or_price_that_is_under_a_fifth_fails(name, women, men):
+    start({"sex": SEX, name: [f"${amount:,}" for amount in np.where(SEX == "F", women, men) + AGE]})
+    assert verdict() == "fail"
+
+
+def test_a_guess_cannot_pass_and_the_unused_columns_are_listed():
+    text, remarks = written({"sex": np.repeat(["F", "M"], 100), "hired": [0, 1] * 100, "shoe": range(200)})
+    assert "guessed: [prediction, attributes, rules]" in text and remarks.endswith('does not use: "shoe".')
+    assert (audit.run("audit.yaml").verdict, verdict()) == ("incomplete", "pass")

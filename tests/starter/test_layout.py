@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from typer.testing import CliRunner
 
 import audit
@@ -58,10 +57,10 @@ def test_a_table_of_counts_is_recognised(name):
 
 
 def test_a_count_under_another_name_is_asked_about():
-    table = counted("applicants")
-    assert "--count applicants" in question(table)
-    assert start(table, count="applicants").data.count == "applicants"
-    assert start(table, ["data.count=applicants"]).data.count == "applicants"
+    table = counted("tally")
+    assert "--count tally" in question(table)
+    assert start(table, count="tally").data.count == "tally"
+    assert start(table, ["data.count=tally"]).data.count == "tally"
     assert start(table, all_rows=True).data.count is None
 
 
@@ -70,10 +69,14 @@ def test_a_number_about_each_person_is_no_count():
     assert "--all-rows" in question(PEOPLE.assign(people=AGE % 5 + 1))
 
 
-def test_totals_side_by_side_are_named():
-    assert "one line for each" in question(
-        {"race": ["A", "B", "C"], "applied": [90, 80, 70], "hired": [40, 20, 9]}
-    )
+def test_the_selected_beside_those_who_applied():
+    config = start({"race": ["A", "B", "C"], "applied": [90, 80, 70], "hired": [40, 20, 9]})
+    assert (config.data.count, config.prediction.count, verdict()) == ("applied", "hired", "fail")
+
+
+def test_lines_of_totals_are_asked_about():
+    table = {"sex": ["F", "Both", "M"], "applied": [90, 171, 81], "hired": [40, 60, 20]}
+    assert "sex IS DISTINCT FROM 'Both'" in question(table)
 
 
 @pytest.mark.parametrize(
@@ -105,19 +108,19 @@ def test_a_person_with_several_lines_is_a_cluster():
     assert start(table).data.cluster is None
     keys = suggested(table)
     assert (keys["data"]["cluster"], keys["segments"]) == ("candidate_id", ["job"])
-    assert suggested(PEOPLE.assign(candidate_id=np.arange(N)))["data"] == "data.csv"
+    assert suggested(PEOPLE.assign(candidate_id=np.arange(N)))["data"] == {
+        "path": "data.csv",
+        "id": "candidate_id",
+    }
 
 
-def test_a_date_a_champion_and_a_further_grouping_are_offered():
+def test_a_date_a_champion_and_a_birthday_are_offered():
     days = pd.date_range("2025-01-01", periods=N).strftime("%Y-%m-%d")
     table = PEOPLE.assign(born=days[::-1], day=days, old_model=TRUTH, area=np.tile(["town", "farm"], N // 2))
     keys = uncommented(written(table, prediction="hired", without=["label"])[0])
     assert (keys["data"]["date"], keys["trend"]) == ("day", "month")
     assert keys["champion"] == {"prediction": "old_model"}
-    assert (
-        "area" in keys["attributes"]
-        and "area" not in yaml.safe_load(Path("audit.yaml").read_text())["attributes"]
-    )
+    assert keys["attributes"]["age_from_birth"]["column"] == "born"
 
 
 def test_matched_prompts_are_clusters_and_no_stack():

@@ -163,14 +163,6 @@ ASKED = {
         ["--prediction flagged", "--score prob"],
         {"y": TRUTH, "flagged": COIN, "prob": PROBABILITY},
     ),
-    "a decision or the truth": (
-        ["--prediction approved", "--label approved --score prob"],
-        {"approved": TRUTH, "prob": PROBABILITY},
-    ),
-    "models under their own names": (
-        ["--prediction xgb", "--score lr"],
-        {"y_true": TRUTH, "xgb": DECISION, "lr": RIVAL},
-    ),
     "one decision for all": (["for everyone"], {"label_value": TRUTH, "score": np.ones(N)}),
     "codes for the action": (["--prediction action_taken --positive"], {"action_taken": ACTIONS}),
     "grades": (["--positive"], {"y": TRUTH, "risk_level": np.array(["Low", "Medium", "High"])[DECILE // 4]}),
@@ -180,10 +172,6 @@ ASKED = {
         {"score": 3 + MERIT, "h1": (3 + MERIT + NOISE).round(), "h2": (3 + MERIT - NOISE).round()},
     ),
     "an input and no outcome": (["--score credit_score"], {"credit_score": INPUT, "debt": AGE}),
-    "an unnamed model beside an input": (
-        ["--prediction xgb"],
-        {"y": TRUTH, "xgb": DECISION, "fico_score": INPUT},
-    ),
     "a status of its own": (
         ["--positive"],
         {"status": np.array(["Hired", "Rejected", "Talent pool"])[AGE % 3]},

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from audit.result.figures import plural
-from audit.result.words.names import grouping_name, some
+from audit.result.words.names import grouping_name, series, some
 from audit.result.words.notes import Said, says
 from audit.result.words.voice import Voice
 from audit.text import listing, quoted
@@ -144,4 +144,12 @@ def limit_faces_away(voice: Voice, rule: str, metric: str, attributes: Sequence[
         f"The rule {quoted(voice.rule_title(rule, metric))} on {grouping_name(attributes)} has only a "
         f"{given}, so it cannot catch a group that is worse off.",
         f"Give it a limit on the other side, such as {needed}.",
+    )
+
+
+@says
+def guessed(voice: Voice, keys: Sequence[str]) -> Said:
+    return Said(
+        f"The config is still a guess at its {series(keys, 12)}.",
+        "Check those keys, and then delete the line `guessed`.",
     )

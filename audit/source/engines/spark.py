@@ -68,8 +68,8 @@ class Spark:
             ).collect()
             if option := _DROPS_ROWS.search(" ".join(str(line[1]) for line in described)):
                 raise AuditError(
-                    f"The table {printable(table)} has the option {option[0]}, with which Spark leaves out rows without a "
-                    "word. Remove the option, or give the table's files as data.path."
+                    f"The table {printable(table)} has the option {option[0]}, with which Spark leaves out "
+                    "rows without a word. Remove the option, or give the table's files as data.path."
                 )
             return self.open_own(frame, name)
 
@@ -79,7 +79,8 @@ class Spark:
             for setting in _SKIPS_FILES:
                 if self.session.conf.get(setting, "false").lower() == "true" and frame.inputFiles():
                     raise AuditError(
-                        f"{setting} is on, so Spark may leave out rows of {name} without a word. Set it to false."
+                        f"{setting} is on, so Spark may leave out rows of {name} without a word. Set it to "
+                        "false."
                     )
             return self.open_frame(frame, name)
 

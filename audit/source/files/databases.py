@@ -74,7 +74,8 @@ def _choose(file: File, names: Sequence[str], typed: str | None) -> str:
         raise AuditError(f"The database {file.name} has no table. Check the export that made it.")
     if typed is None and len(names) > 1:
         raise AuditError(
-            f"The database {file.name} has several tables: {listing(sorted(names), 30)}. Name one in data.table."
+            f"The database {file.name} has several tables: {listing(sorted(names), 30)}. Name one in "
+            "data.table."
         )
     for name in names:
         if typed is None or fold(name) == fold(typed):

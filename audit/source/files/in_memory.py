@@ -62,11 +62,13 @@ def open_in_memory(duck: Duck, file: File, wanted: Sequence[str], encoding: str)
         frame = read(file, wanted, encoding)
     except ImportError:
         raise AuditError(
-            f'{file.name} is {kind} file, which needs an extra. In the bias-audit folder: pip install ".[formats]"'
+            f"{file.name} is {kind} file, which needs an extra. "
+            'In the bias-audit folder: pip install ".[formats]"'
         ) from None
     except Exception as error:  # a damaged file can fail anywhere in these libraries
         cause = printable(" ".join(str(error).split())[:200]).rstrip(".")
         raise AuditError(
-            f"Cannot read {file.name} as {kind} file: {cause}. Fetch it again, or export it as CSV or Parquet."
+            f"Cannot read {file.name} as {kind} file: {cause}. Fetch it again, or export it as CSV or "
+            "Parquet."
         ) from None
     return open_frame(duck, frame, wanted, file.name)

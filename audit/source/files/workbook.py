@@ -71,7 +71,8 @@ def open_workbook(duck: Duck, file: File, data: Data, wanted: Sequence[str]) -> 
 
 
 def _sheets(file: File, data: Data) -> list[_Sheet]:
-    with CalamineWorkbook.from_path(file.path) as book:
+    has_merges = file.path.suffix.lower() != ".ods"  # there `odd_cells` finds them
+    with CalamineWorkbook.from_path(file.path, load_merged_cells=has_merges) as book:
         hidden = {
             sheet.name: sheet.visible != SheetVisibleEnum.Visible
             for sheet in book.sheets_metadata
@@ -82,13 +83,12 @@ def _sheets(file: File, data: Data) -> list[_Sheet]:
             raise AuditError(
                 f"{file.name} has no sheet {quoted(data.sheet)}. {suggestion(data.sheet, hidden)}"
             )
-        return [_sheet(file, book.get_sheet_by_name(name), hidden[name]) for name in names]
+        return [_sheet(book.get_sheet_by_name(name), hidden[name], has_merges) for name in names]
 
 
-def _sheet(file: File, sheet: CalamineSheet, hidden: bool) -> _Sheet:
+def _sheet(sheet: CalamineSheet, hidden: bool, has_merges: bool) -> _Sheet:
     rows = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    is_ods = file.path.suffix.lower() == ".ods"  # whose merged cells `odd_cells` finds
-    ranges = () if is_ods else sheet.merged_cell_ranges or ()
+    ranges = sheet.merged_cell_ranges if has_merges else []
     merges = [Cell(top, left, height=bottom - top + 1) for (top, left), (bottom, _right) in ranges]
     return _Sheet(sheet.name, hidden, rows, merges)
 
