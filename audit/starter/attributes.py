@@ -113,7 +113,7 @@ def settle_attributes(draft: Draft) -> None:
         listed[f"estimated_{trait}" if columns else trait] = {"probabilities": f"{{{pairs}}}"}
     draft.use(*columns, *(() if columns else shares.values()))
     draft.taken |= {column.name for column in spare}
-    if born := next((c for c in draft.free if c.named(names.BIRTH) and (c.is_date or c.is_whole)), None):
+    if born := next((c for c in draft.columns if c.named(names.BIRTH) and (c.is_date or c.is_whole)), None):
         age: Options = {"column": text(born.name), "age_on": str(date.today()), "bins": "[40]"}
         draft.spare_attributes.setdefault("age_from_birth", age)
 

@@ -72,7 +72,7 @@ def open_workbook(duck: Duck, file: File, data: Data, wanted: Sequence[str]) -> 
 
 def _sheets(file: File, data: Data) -> list[_Sheet]:
     has_merges = file.path.suffix.lower() != ".ods"  # there `odd_cells` finds them
-    with CalamineWorkbook.from_path(file.path, load_merged_cells=has_merges) as book:
+    with CalamineWorkbook.from_path(file.path) as book:
         hidden = {
             sheet.name: sheet.visible != SheetVisibleEnum.Visible
             for sheet in book.sheets_metadata
@@ -83,7 +83,8 @@ def _sheets(file: File, data: Data) -> list[_Sheet]:
             raise AuditError(
                 f"{file.name} has no sheet {quoted(data.sheet)}. {suggestion(data.sheet, hidden)}"
             )
-        return [_sheet(book.get_sheet_by_name(name), hidden[name], has_merges) for name in names]
+        read = (book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names)
+        return [_sheet(sheet, hidden[sheet.name], has_merges) for sheet in read]
 
 
 def _sheet(sheet: CalamineSheet, hidden: bool, has_merges: bool) -> _Sheet:
