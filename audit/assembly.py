@@ -17,7 +17,7 @@ from audit.gate.findings import findings_of, judge
 from audit.gate.study import Study
 from audit.gate.usable import require_usable
 from audit.notes import KINDS
-from audit.plan import CHAMPION, WHOLE, Decision, Scope
+from audit.plan import CHAMPION, EVERYONE, WHOLE, Decision, Scope
 from audit.provenance import RunContext, config_sha256, data_sha256, local_day
 from audit.result import Result
 from audit.result.records import (
@@ -146,4 +146,6 @@ def _data_facts(source: Source, tally: Tally, window: Window) -> DataFacts:
         tally_sha256=digest,
         files=files,
         clusters=tally.clusters.count,
+        largest_cluster=tally.clusters.largest,
+        two_valued=tally.variables.two_valued(tally.used(EVERYONE, ())) or None,
     )

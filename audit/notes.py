@@ -87,7 +87,7 @@ KINDS = {
     "unknowns_could_reverse": Kind("caution", "A pass in doubt", "findings"),
     "weighted_stands_in": Kind("caution", "Weak probabilities", "findings"),
     "unknown_is_a_group": Kind("caution", "Unknown, judged as a group", "nothing"),
-    "heavy_tails": Kind("caution", "A few extreme values", "nothing"),
+    "heavy_tails": Kind("caution", "A few extreme values", "findings"),
     "imbalanced_labels": Kind("caution", "A rare label", "everyone"),
     "rows_excluded": Kind("caution", "Rows left out"),
     "rows_partial": Kind("caution", "Rows left out of some figures"),

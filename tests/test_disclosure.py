@@ -8,10 +8,10 @@ LABELLED = DECISIONS | {"label": "y"}
 FULL = "".join(f"{g},{y},{p} *9\n" for g in "AB" for y in "01" for p in "01")
 
 
-def test_a_count_from_one_to_four_is_small_and_zero_is_not(tmp_path):
+def test_a_count_from_one_to_four_is_small_and_one_decision_for_all_exposes_each(tmp_path):
     result = run(tmp_path, selections(A=(4, 50), B=(5, 50), C=(0, 50), D=(49, 50)), DECISIONS)
-    assert small_groups(result) == [{"g": "A"}, {"g": "D"}]
-    assert small_groups(result, below=2) == [{"g": "D"}]
+    assert small_groups(result) == [{"g": "A"}, {"g": "D"}, {"g": "C"}]
+    assert small_groups(result, below=2) == [{"g": "D"}, {"g": "C"}]
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from audit.errors import AuditError
 from audit.notes import kind_of
 from audit.provenance import config_sha256
 from audit.result import Result
+from audit.result.disclosure import fewest_rows, small_groups
 from audit.result.figures import plural
 from audit.result.records import (
     Adjusted,
@@ -38,6 +39,7 @@ from audit.result.records import (
 )
 from audit.result.stored import require_known_config
 from audit.result.words import put_into_words
+from audit.result.words.cautions import NOT_THE_SUMMARY
 
 Record = TypeVar("Record", bound=BaseModel)
 STRATA = "comparisons under a control"
@@ -46,7 +48,7 @@ _WITHHELD = "This edition withholds the details, since they can hold counts."
 
 _KEPT: dict[type[BaseModel], str] = {
     Result: "format_version verdict created compared_with assets versions",
-    DataFacts: "name rows rows_used excluded since until first_date last_date clusters",
+    DataFacts: "name rows_used since until first_date last_date clusters",
     Group: "group n labelled counts baseline_accuracy confusion selected decided reversed",
     ClassFigures: "counts",
     Finding: (
@@ -88,8 +90,18 @@ def public_edition(result: Result, below: int) -> Result:
     try:
         withheld = withhold(result, below)
     except Unprovable as why:
-        raise AuditError(f"This result can have no public edition: {why}") from None
+        raise AuditError(
+            f"This result can have no public edition: {why}{_of_clusters(result, below)}"
+        ) from None
     return put_into_words(_Editor(result, withheld, below).edition())
+
+
+def _of_clusters(result: Result, below: int) -> str:
+    if not result.data.clusters:
+        return ""
+    if not result.data.largest_cluster:
+        return " The result does not record how large its clusters are: run the audit again."
+    return f" Under data.cluster, it takes {fewest_rows(result, below):,} rows to be sure of {below} people."
 
 
 def remarks(edition: Result) -> Iterator[str]:
@@ -104,8 +116,8 @@ def remarks(edition: Result) -> Iterator[str]:
             "A table has no impact ratios left. Where its highest category is a small one, min_group_share "
             "sets that aside."
         )
-    if edition.config.data.cluster:
-        yield "The counts are of rows. If a cluster is a person, a group of many rows may be very few people."
+    if edition.config.statute and (groups or findings):
+        yield NOT_THE_SUMMARY
     yield "Group names, and the text in the config, are published as they are. Read them first."
 
 
@@ -125,7 +137,7 @@ class _Editor:
     below: int
 
     def edition(self) -> Result:
-        full, data = self.full, self.full.data
+        full = self.full
         shown = [finding for finding in full.findings if self.shows(finding)]
         # A waiver's limit and its reason tell of the figure that it excuses.
         waivers = sorted({finding.waiver for finding in shown if finding.waiver is not None})
@@ -133,8 +145,6 @@ class _Editor:
             raise AuditError("The result is damaged: a finding names no waiver of its config. Run it again.")
         config = full.config.model_copy(update={"waivers": tuple(full.config.waivers[at] for at in waivers)})
         verdicts = Counter(f.verdict for f in full.findings) - Counter(f.verdict for f in shown)
-        # The hidden counts could be guessed until the hash is right.
-        hashed = not full.config.data.count
         return _copy(
             full,
             incomplete=self.incomplete,
@@ -142,9 +152,7 @@ class _Editor:
             config_sha256=config_sha256(config),
             config_file=full.config_file if config == full.config else None,
             overrides=tuple(o for o in full.overrides if o.key.split(".")[0] != "waivers"),
-            data=_copy(
-                data, sha256=data.sha256 if hashed else None, files=data.files * hashed, tally_sha256=None
-            ),
+            data=self.data,
             beta=full.beta if config.beta != "observed" or self.is_shown({}) else None,
             groups=self.groups(full.groups),
             findings=tuple(self.finding(finding, waivers) for finding in shown),
@@ -164,6 +172,23 @@ class _Editor:
                 unknown_rows=self.withheld.unknown_rows or None,
                 recent_breaches=sum(_is_late(f) for f in full.findings if not self.shows(f)) or None,
             ),
+        )
+
+    @cached_property
+    def data(self) -> DataFacts:
+        data, fewest = self.full.data, fewest_rows(self.full, self.below)
+        few_left_out = any(0 < rows < fewest for rows in data.excluded.values())
+        # What is hidden could be guessed until the hash is right.
+        is_hashed = not (
+            self.full.config.data.count or self.withheld.groups or small_groups(self.full, self.below)
+        )
+        return _copy(
+            data,
+            rows=None if few_left_out else data.rows,
+            excluded={} if few_left_out else data.excluded,
+            sha256=data.sha256 if is_hashed else None,
+            files=data.files if is_hashed else (),
+            tally_sha256=None,
         )
 
     def is_shown(self, group: GroupName, segment: GroupName | None = None) -> bool:
@@ -194,8 +219,15 @@ class _Editor:
 
     @property
     def lacks_scores(self) -> bool:
-        """The proof does not cut the rows by whether they have a score."""
-        return "missing_score" in (self.full.data.partial or ())
+        """The proof does not cut the rows by whether they have a score, or by one of two values."""
+        return "missing_score" in (self.full.data.partial or ()) or "score" in (
+            self.full.data.two_valued or ()
+        )
+
+    @property
+    def lacks_amounts(self) -> bool:
+        """Of a regression whose label or prediction takes two values, so that its means are counts."""
+        return not {"label", "prediction"}.isdisjoint(self.full.data.two_valued or ())
 
     def shows_unknown(self, group: GroupName, segment: GroupName | None) -> bool:
         return self.is_shown(dict.fromkeys(group), segment)
@@ -210,6 +242,8 @@ class _Editor:
         if name == "share":  # its denominator is the size of the scope, and that of the whole is published
             return not (segment or part) or self.is_shown({}, segment)
         if "score" in config.metric(name).needs and self.lacks_scores:
+            return False
+        if name in METRICS and METRICS[name].variables and self.lacks_amounts:
             return False
         if name in _METRICS_OF_THE_REST:
             return self.shows_rest(group, segment)
@@ -267,7 +301,7 @@ class _Editor:
 
     @cached_property
     def shows_strata(self) -> bool:
-        return not self.withheld.groups and strata_are_safe(self.full, self.below)
+        return not self.withheld.groups and strata_are_safe(self.full, fewest_rows(self.full, self.below))
 
     def shows(self, finding: Finding, period: str | None = None) -> bool:
         group, segment = finding.group, finding.segment
@@ -376,12 +410,14 @@ class _Editor:
             STRATA: any(f.control for f in full.findings) and not self.shows_strata,
             "figures by period": full.periods and self.withheld.periods,
             "the figures of the score": self.lacks_scores,
+            "the figures of the regression": self.lacks_amounts,
+            "the number of rows left out": self.data.rows is None,
             "numeric outcomes": full.config.outcomes and full.groups[0].measured is None,
             "notes that can hold counts": any(
                 kind_of(n.code).tells_of not in self.may_tell_of for n in full.notes
             ),
             WAIVERS: waivers < len(full.config.waivers),
-            "the hash of the data": full.config.data.count and full.data.sha256,
+            "the hash of the data": full.data.sha256 and not self.data.sha256,
             "the hash of the counts": True,
         }
         yield from (words for words, left_out in others.items() if left_out)

@@ -4,7 +4,7 @@ A count is safe if there is another table of whole numbers, a *witness*, that ha
 in which that count is not small. A linear program finds the witness, and whole-number arithmetic checks it.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any, NamedTuple
@@ -66,6 +66,8 @@ def choose_hidden(
     for one in sums:
         tables.setdefault(one.table, {})[one.key] = None
     small = {one.name for one in sums if any(0 < count < below for count in one.counts)}
+    if len(_decisions(layers, sums[0].counts)) > 1:
+        small |= {one.name for one in sums if len(_decisions(layers, one.counts)) == 1}
     if not small and not any(len(table.grouping) > 1 for table in tables):
         return small
     prover = _Prover(Crossing(tables), sums, layers, totals)
@@ -90,6 +92,11 @@ def choose_hidden(
         if not waiting:
             hidden.remove(name)
     return hidden
+
+
+def _decisions(layers: Sequence[Layer], counts: Iterable[int]) -> set[str | None]:
+    """Those that anyone in a group got."""
+    return {layer.decision for layer in compress(layers, counts) if layer.family == ROWS}
 
 
 @dataclass(frozen=True)
@@ -171,12 +178,12 @@ class _Prover:
                     if not any(self.witness(_Secret(row, layer, way), everything) for way in (1, -1))
                 ]
             yield from (_Secret(row, layer, below - int(counts[layer])) for layer in small)
-            if row < len(self.sizes) and self.sizes[row] < below:
-                yield from self._shared_decision(row)
+        for row in range(len(self.sizes)):
+            yield from self._shared_decision(row)
 
     def _shared_decision(self, row: int) -> Iterator[_Secret]:
-        """A few people who all got one decision must not be known to, even if their number is safe."""
-        got = {layer.decision for layer in compress(self.layers, self.counts[row] * self.is_size)}
+        """That a whole group got one decision tells of each person in it, however many they are."""
+        got = _decisions(self.layers, self.counts[row])
         others = [layer for layer in self._by_size(ROWS) if self.layers[layer].decision not in got]
         if len(got) == 1 and others:
             yield _Secret(row, others[0], 1)

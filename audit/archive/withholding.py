@@ -9,7 +9,7 @@ from audit.archive.crossing import Table, Unprovable
 from audit.archive.suppression import ROWS, Layer, Sum, Total, choose_hidden
 from audit.config.schema import Config
 from audit.result import Result
-from audit.result.disclosure import cells, paired_cells
+from audit.result.disclosure import OutcomeCounts, cells, fewest_rows, paired_cells, passed_stages
 from audit.result.records import Group, GroupName, Stage
 from audit.text import fold
 
@@ -56,15 +56,17 @@ class _StagesDiffer(Exception):
     """The stages' counts are not those of one table of how far each row got."""
 
 
-def withhold(result: Result, below: int) -> Withheld:
-    """Segments and stages are kept if they can be, and otherwise given up for the sake of the whole."""
+def withhold(result: Result, people: int) -> Withheld:
+    """What to hide, so that no count is of fewer than that many people. Segments and stages are kept if they
+    can be, and otherwise given up for the sake of the whole."""
+    below = fewest_rows(result, people)
     fits = len(result.groups) + sum(len(segment.groups) for segment in result.segments or ()) <= _MOST_GROUPS
     for segments in (True, False) if result.segments else (False,):
         try:
             try:
-                entries, stages = list(_entries(result, below, segments, stages=True)), True
+                entries, stages = list(_entries(result, segments, stages=True)), True
             except _StagesDiffer:
-                entries, stages = list(_entries(result, below, segments, stages=False)), False
+                entries, stages = list(_entries(result, segments, stages=False)), False
             if segments and not fits and any(_is_small(entry.counts, below) for entry in entries):
                 continue
             groups, unknown_rows = _choose(result, entries, below)
@@ -78,7 +80,7 @@ def withhold(result: Result, below: int) -> Withheld:
                 "groups in the attribute's `values`, or publish an audit without weights."
             )
         if result.stages and stages:  # a period's counts do not say which stage stopped a row
-            entries = [] if groups else list(_entries(result, below, segments, stages=False))
+            entries = [] if groups else list(_entries(result, segments, stages=False))
         periods = _periods_are_safe(result, entries, groups, unknown_rows, below)
         # Segments and periods do not hold the champion's counts, so no proof has both.
         champion = not (groups and (segments or periods)) and _champion_is_safe(
@@ -94,8 +96,11 @@ def _periods_are_safe(
     """Periods stay only where they cost no further group, so they never change what the whole shows."""
     if not (entries and result.periods) or "missing_date" in (result.data.partial or ()):
         return False
+    outcomes = OutcomeCounts(result)
     finer = [
-        _Entry({_PERIOD: period.period}, group.group, _counts(group, result.config))
+        _Entry(
+            {_PERIOD: period.period}, group.group, _cells(group, result.config) + _apart(outcomes.of(group))
+        )
         for period in result.periods
         for group in period.groups
     ]
@@ -104,15 +109,15 @@ def _periods_are_safe(
 
 def _champion_is_safe(result: Result, hidden: set[Name], unknown_rows: dict[str, int], below: int) -> bool:
     """The proof is made again, with each count split by the champion's decision."""
-    if result.data.partial:
+    outcomes, entries = OutcomeCounts(result), []
+    if result.data.partial or outcomes.has_two_valued:
         return False
-    entries = []
     for old, new in zip(result.champion or (), result.groups, strict=False):
         paired = paired_cells(old, result.config)
         if paired is None or (old.group, old.n, old.labelled) != (new.group, new.n, new.labelled):
             return False
         counts = Counter({(Layer(ROWS, decision), cell): n for (cell, decision), n in paired.items()})
-        entries.append(_Entry({}, new.group, counts + _measured(new)))
+        entries.append(_Entry({}, new.group, counts + _apart(outcomes.of(new))))
     return len(entries) == len(result.groups) and _costs_no_group(
         result, entries, hidden, unknown_rows, below
     )
@@ -131,7 +136,8 @@ def _costs_no_group(
     return needed <= hidden
 
 
-def _entries(result: Result, below: int, segments: bool, stages: bool) -> Iterator[_Entry]:
+def _entries(result: Result, segments: bool, stages: bool) -> Iterator[_Entry]:
+    outcomes = OutcomeCounts(result)
     scopes: list[tuple[GroupName, Sequence[Group], Sequence[Stage] | None]] = [
         ({}, result.groups, result.stages)
     ]
@@ -144,19 +150,17 @@ def _entries(result: Result, below: int, segments: bool, stages: bool) -> Iterat
         if any(step.keys() - {name_of(group.group) for group in groups} for step in funnel):
             raise _StagesDiffer
         for group in groups:
-            counts = _counts(group, result.config)
+            counts, passed = _cells(group, result.config), {}
             if funnel:
                 reached = [_cells(step.get(name_of(group.group)), result.config) for step in funnel]
-                counts = _furthest(reached, _cells(group, result.config), below) + _measured(group)
-            yield _Entry(segment, group.group, counts)
+                counts = _furthest(reached, counts)
+                passed = passed_stages(group, steps) if group.measured else {}
+            yield _Entry(segment, group.group, counts + _apart(outcomes.of(group, passed)))
 
 
-def _counts(group: Group, config: Config) -> Counts:
-    return _cells(group, config) + _measured(group)
-
-
-def _measured(group: Group) -> Counts:
-    return Counter({(Layer(f"outcome {name}"), None): rows for name, rows in (group.measured or {}).items()})
+def _apart(counts: dict[str, int]) -> Counts:
+    """Counts that overlap with the others, so that each is proved on its own."""
+    return Counter({(Layer(family), None): rows for family, rows in counts.items()})
 
 
 def _cells(group: Group | None, config: Config) -> Counts:
@@ -168,15 +172,14 @@ def _cells(group: Group | None, config: Config) -> Counts:
     return Counter({(Layer(ROWS, cell.decision), cell.label): count for cell, count in found.items()})
 
 
-def _furthest(stages: list[Counts], whole: Counts, below: int) -> Counts:
+def _furthest(stages: list[Counts], whole: Counts) -> Counts:
     """The rows by label and by the stage that stopped them."""
     passed, stopped = Layer(ROWS, "yes"), Layer(ROWS, "no")
     counts: Counts = Counter()
     for label in dict.fromkeys(label for stage in (*stages, whole) for _, label in stage):
         further = counts[passed, label] = stages[-1][passed, label]
         for place, stage in reversed(list(enumerate(stages))):
-            # If a few passed, and all of them await the next decision, no other count would hide them.
-            if stage[passed, label] < further or (0 < stage[passed, label] < below and not further):
+            if stage[passed, label] != further:  # some passed, and await the next decision
                 raise _StagesDiffer
             counts[stopped, (label, place)] = stage[stopped, label]
             further += stage[stopped, label]
@@ -192,6 +195,10 @@ def _furthest(stages: list[Counts], whole: Counts, below: int) -> Counts:
 
 def _is_small(counts: Counts, below: int) -> bool:
     return any(0 < count < below for count in counts.values())
+
+
+def _has_one_decision(counts: Counts) -> bool:
+    return len({layer.decision for (layer, _), rows in counts.items() if layer.family == ROWS and rows}) == 1
 
 
 def _choose(
@@ -229,7 +236,7 @@ def _choose(
         order = [name for name in order if name in settled[0] or name in unknown.keys() - settled[1].keys()]
     chosen = choose_hidden(sums, layers, totals, order, below)
     hidden |= {entry.name for entry in exact if entry.name in chosen}
-    hidden |= _among_loose(entries, loose, hidden, below)
+    hidden |= _among_loose(config, entries, loose, hidden, below)
     sizes = {
         key: exact[at].size for key, at in unknown.items() if exact[at].name in chosen and key not in chosen
     }
@@ -286,10 +293,13 @@ def _loose(config: Config, entries: list[_Entry]) -> set[str]:
     }
 
 
-def _among_loose(every: list[_Entry], loose: set[str], hidden: set[Name], below: int) -> set[Name]:
+def _among_loose(
+    config: Config, every: list[_Entry], loose: set[str], hidden: set[Name], below: int
+) -> set[Name]:
     """At worst such groups share no row, and a reader subtracts them from everyone. So the hidden ones must
     hold enough rows between them. Their segments and intersections stay only if nothing at all is hidden."""
     everyone, entries = every[0], [entry for entry in every if loose & set(entry.group)]
+    estimated = {name for name, options in config.attributes.items() if options.probabilities}
     by_place = {name_of(entry.group, entry.segment): entry.counts for entry in every}
 
     def has_small(entry: _Entry) -> bool:
@@ -299,7 +309,18 @@ def _among_loose(every: list[_Entry], loose: set[str], hidden: set[Name], below:
             for group in ({}, dict.fromkeys(entry.group))
         )
         rest = whole - unknown - (Counter() if None in entry.group.values() else entry.counts)
-        return _is_small(entry.counts, below) or _is_small(rest, below)
+        is_alike = _has_one_decision(entry.counts) and not _has_one_decision(everyone.counts)
+        return is_alike or _is_small(entry.counts, below) or _is_small(rest, below)
+
+    def overlap_shows(shown: list[_Entry], segment: GroupName) -> bool:
+        """Groups that add up to a few more than everyone tell that those few are in two of them. All but one
+        that add up to a few less tell that those few are in that one alone."""
+        if not shown or any(name in estimated for name in shown[0].group):
+            return False
+        excess = sum((entry.counts for entry in shown), Counter())
+        excess.subtract(by_place.get(name_of({}, segment), Counter()))
+        left_out: list[Counts] = [Counter(), *(entry.counts for entry in shown)]
+        return any(0 < abs(rows - one[kind]) < below for kind, rows in excess.items() for one in left_out)
 
     chosen: set[Name] = set()
     for attribute in sorted(loose):
@@ -309,13 +330,19 @@ def _among_loose(every: list[_Entry], loose: set[str], hidden: set[Name], below:
         small = list(filter(has_small, own))
         spare = [entry for entry in own if entry not in small]
         pool = sum((entry.counts for entry in small), Counter())
-        while spare and (everyone.name in hidden or _is_exposed(small, pool, below)):
+        while spare and (
+            everyone.name in hidden or _is_exposed(small, pool, below) or overlap_shows(spare, {})
+        ):
             small.append(spare.pop(0))
             pool += small[-1].counts
         chosen |= {entry.name for entry in small}
 
     finer = [entry for entry in entries if entry.segment or len(entry.group) > 1]
-    if hidden or chosen or any(map(has_small, finer)):
+    tables: dict[tuple[Name, Table], list[_Entry]] = {}
+    for entry in finer:
+        tables.setdefault((name_of(entry.segment), entry.table), []).append(entry)
+    has_overlap = any(overlap_shows(own, own[0].segment) for own in tables.values())
+    if hidden or chosen or has_overlap or any(map(has_small, finer)):
         chosen |= {entry.name for entry in finer}
     return chosen
 

@@ -38,6 +38,8 @@ from audit.config.sections import (
 from audit.config.types import FileName, Name, Text, Texts, Whole, as_list
 from audit.text import fold
 
+STATUTES = ("nyc_ll144",)
+
 
 class Config(Section):
     """A bias-audit config."""
@@ -93,6 +95,11 @@ class Config(Section):
     @property
     def has_decision(self) -> bool:
         return bool(self.prediction or self.stages or (self.score and self.score.cutoffs))
+
+    @property
+    def statute(self) -> str | None:
+        """The law whose preset this config extends, known by the notice that the preset brings."""
+        return next((name for name in STATUTES if name in self.report.notices), None)
 
     @property
     def groupings(self) -> list[tuple[str, ...]]:

@@ -1,11 +1,11 @@
 """Which of a result's counts are so small that they identify people."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
 from audit.config.schema import Config
-from audit.result.records import Cases, Figure, Group, GroupName
+from audit.result.records import Cases, Figure, Group, GroupName, Stage
 
 if TYPE_CHECKING:
     from audit.result.model import Result
@@ -21,10 +21,108 @@ class Cell(NamedTuple):
 
 
 def small_groups(result: "Result", below: int = SMALL) -> list[GroupName]:
-    """The groups with a count from 1 to `below` − 1 anywhere in the result. A segment's or a stratum's
-    group is named with it, and {} is everyone."""
-    small = (name for name, counts in _counts(result) if any(0 < count < below for count in counts))
-    return list({frozenset(name.items()): name for name in small}.values())
+    """The groups that expose people: a count in them may be of 1 to `below` − 1 people, or all in them got
+    one decision. A segment's or a stratum's group is named with it, and {} is everyone."""
+    fewest = fewest_rows(result, below)
+    small = [name for name, counts in _counts(result) if any(0 < count < fewest for count in counts)]
+    return list({frozenset(name.items()): name for name in (*small, *_with_one_decision(result))}.values())
+
+
+def _with_one_decision(result: "Result") -> Iterator[GroupName]:
+    def decisions(group: Group) -> int:
+        return len({cell.decision for cell, rows in (cells(group, result.config) or {}).items() if rows})
+
+    if result.overall and decisions(result.overall) > 1:
+        yield from (group.group for group in result.groups if decisions(group) == 1)
+        for segment in result.segments or ():
+            yield from (segment.segment | group.group for group in segment.groups if decisions(group) == 1)
+
+
+def fewest_rows(result: "Result", people: int) -> int:
+    """The fewest rows that are sure to be of that many people. A cluster is taken to be one person."""
+    data = result.data
+    if not data.clusters:
+        return people
+    largest = data.largest_cluster or data.rows_used - data.clusters + 1
+    return (people - 1) * largest + 1
+
+
+class OutcomeCounts:
+    """The counts that a reader can work out from a group's numeric outcomes."""
+
+    def __init__(self, result: "Result") -> None:
+        every = [(group, _pools(group, passed)) for group, passed in _with_stages(result)]
+        self._pool_of: dict[str, str] = {}
+        self._ends: dict[str, tuple[float, float]] = {}
+        for name in (result.overall and result.overall.measured) or ():
+            self._pool_of[name] = _tightest_pool(name, [pools for _, pools in every])
+            if not result.config.data.weight and (ends := _two_values(result, name)):
+                self._ends[name] = ends
+
+    @property
+    def has_two_valued(self) -> bool:
+        return bool(self._ends)
+
+    def of(self, group: Group, passed: Mapping[str, int] | None = None) -> dict[str, int]:
+        """By a name for each kind of row. `passed` has the group's rows that got through each stage."""
+        counts, pools = {}, _pools(group, passed or {})
+        for name, measured in (group.measured or {}).items():
+            counts[f"with {name}"] = measured
+            counts[f"without {name}"] = group.n - measured
+            if (pool := self._pool_of.get(name)) in pools:
+                counts[f"{pool} without {name}"] = max(pools[pool] - measured, 0)
+            if name in self._ends:
+                low, high = self._ends[name]
+                at_high = round(((group.value_of(name) or 0) - low) / (high - low) * measured)
+                at_high = min(max(at_high, 0), measured)
+                counts |= {f"high {name}": at_high, f"low {name}": measured - at_high}
+        return counts
+
+
+def passed_stages(group: Group, stages: Sequence[Stage] | None) -> dict[str, int]:
+    own = ((stage.stage, one) for stage in stages or () for one in stage.groups if one.group == group.group)
+    return {name: one.selected or 0 for name, one in own}
+
+
+def _with_stages(result: "Result") -> Iterator[tuple[Group, dict[str, int]]]:
+    if result.config.outcomes:
+        yield from ((group, passed_stages(group, result.stages)) for group in result.groups)
+        for segment in result.segments or ():
+            yield from ((group, passed_stages(group, segment.stages)) for group in segment.groups)
+
+
+def _pools(group: Group, passed: Mapping[str, int]) -> dict[str, int]:
+    """The kinds of row that an outcome may be confined to, as a price is to those who were approved."""
+    pools = {"labelled": group.labelled}
+    if group.selected is not None:
+        pools |= {"selected": group.selected, "not selected": group.with_decision - group.selected}
+    if counts := group.counts:
+        pools |= {"label yes": counts.tp + counts.fn, "label no": counts.fp + counts.tn}
+    pools |= {f"through {stage}": rows for stage, rows in passed.items()}
+    return pools | {f"with {name}": rows for name, rows in (group.measured or {}).items()}
+
+
+def _tightest_pool(outcome: str, pools: Sequence[dict[str, int]]) -> str:
+    """The smallest kind of row that could hold the outcome's rows in every group. `pools` starts with
+    everyone's."""
+    own = f"with {outcome}"
+    holding = [
+        name
+        for name in pools[0]
+        if name != own and all(group.get(name, 0) >= group.get(own, 0) for group in pools)
+    ]
+    return min(holding, key=pools[0].__getitem__, default=own)
+
+
+def _two_values(result: "Result", outcome: str) -> tuple[float, float] | None:
+    """As the result records them, or 0 and 1 where every group's mean is a whole share of its rows."""
+    if ends := (result.data.two_valued or {}).get(f"outcome {outcome}"):
+        return ends
+    means = [
+        (group.value_of(outcome) or 0, (group.measured or {}).get(outcome, 0)) for group in result.groups
+    ]
+    is_share = all(0 <= mean <= 1 and abs(mean * rows - round(mean * rows)) < 1e-6 for mean, rows in means)
+    return (0, 1) if is_share else None
 
 
 def cells(group: Group, config: Config) -> dict[Cell, int] | None:
@@ -116,11 +214,13 @@ def _counts(result: "Result") -> Iterator[tuple[GroupName, Iterable[int]]]:
     for segment in result.segments or ():
         tables += [(segment.segment, segment.groups)]
         tables += [(segment.segment, stage.groups) for stage in segment.stages or ()]
+    outcomes = OutcomeCounts(result)
     for scope, groups in tables:
         for group in groups:
             counts = cells(group, result.config) or _confusion(group)
-            yield scope | group.group, (group.n, *counts.values(), *(group.measured or {}).values())
-
+            yield scope | group.group, (group.n, *counts.values(), *outcomes.of(group).values())
+    for group, passed in _with_stages(result):
+        yield group.group, outcomes.of(group, passed).values()
     for group in result.champion or ():
         yield group.group, (paired_cells(group, result.config) or {}).values()
     for finding in result.findings:

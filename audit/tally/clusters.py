@@ -7,7 +7,7 @@ u = (x − n·X/N) / (N − n) without that cluster. Without `data.cluster` each
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,13 @@ from audit.tally.variables import Variables
 Quotient = tuple[str, str]  # the SQL of a row's x and n
 
 
+class _Survey(NamedTuple):
+    clusters: int
+    any_has_several_lines: bool
+    unnamed_rows: int
+    largest: int  # in rows
+
+
 @dataclass(frozen=True)
 class Clusters:
     encoding: Encoding
@@ -32,24 +39,27 @@ class Clusters:
     products: dict[Any, Cells] = field(default_factory=dict)
 
     @cached_property
-    def _survey(self) -> tuple[int, bool, int]:
-        """The number of clusters, whether any has more than one line of the data, and the rows in none."""
+    def _survey(self) -> _Survey:
         lines = f"SELECT cluster, n FROM ({self._rows(EVERYONE, [])}) used"
         each = f"SELECT cluster, COUNT(*) AS lines, SUM(n) AS n FROM ({lines}) lines GROUP BY cluster"
-        count, most, unnamed = self.encoding.rows.source.engine.rows(
+        count, most_lines, unnamed, largest = self.encoding.rows.source.engine.rows(
             "SELECT SUM(CASE WHEN cluster IS NULL THEN n ELSE 1 END), "
-            "MAX(CASE WHEN cluster IS NOT NULL THEN lines END), "
-            f"SUM(CASE WHEN cluster IS NULL THEN n END) FROM ({each}) clusters"
+            "MAX(CASE WHEN cluster IS NOT NULL THEN lines END), SUM(CASE WHEN cluster IS NULL THEN n END), "
+            f"MAX(CASE WHEN cluster IS NOT NULL THEN n END) FROM ({each}) clusters"
         )[0]
-        return int(count or 0), (most or 0) > 1, int(unnamed or 0)
+        return _Survey(int(count or 0), (most_lines or 0) > 1, int(unnamed or 0), int(largest or 1))
 
     @property
     def unnamed_rows(self) -> int:
-        return self._survey[2]
+        return self._survey.unnamed_rows
 
     @property
     def count(self) -> int | None:
-        return self._survey[0] if self.encoding.plan.design.cluster else None
+        return self._survey.clusters if self.encoding.plan.design.cluster else None
+
+    @property
+    def largest(self) -> int | None:
+        return self._survey.largest if self.encoding.plan.design.cluster else None
 
     def jackknives(
         self, layout: Layout, scope: Scope, cells: Cells, class_: int | None
@@ -185,7 +195,7 @@ class Clusters:
             size = "CASE WHEN cluster IS NULL THEN 1 ELSE n END"
             each = [f"{dialect.double(f'{size} * w * {sql}')} AS {name}" for name, sql in terms.items()]
             sums = select("cluster", "CASE WHEN cluster IS NULL THEN n ELSE 1 END", each)
-            if self._survey[1]:
+            if self._survey.any_has_several_lines:
                 added = select(
                     "cluster",
                     "1",
@@ -215,7 +225,7 @@ class Clusters:
             f"SELECT 1 FROM ({placed}) placed WHERE cluster IS NOT NULL GROUP BY cluster, slice "
             "HAVING MIN(entry) < MAX(entry) LIMIT 1"
         )
-        has_several_rows = self.encoding.plan.design.cluster and self._survey[1]
+        has_several_rows = self.encoding.plan.design.cluster and self._survey.any_has_several_lines
         return bool(has_several_rows and self.encoding.rows.source.engine.rows(sql))
 
     def _covariances(

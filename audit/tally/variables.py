@@ -68,6 +68,30 @@ class Variables:
         return {name: variable.terms for name, variable in self.defined.items()} | positive
 
     @property
+    def given(self) -> dict[str, str]:
+        """The audited model's variables that are a column of the data, perhaps capped."""
+        return {
+            name.removeprefix("capped "): sql
+            for name, sql in self.by_model[AUDITED].items()
+            if name.removeprefix("capped ").startswith(("score", "label", "prediction", "outcome "))
+            and len(self.defined[sql].terms) == 1
+        }
+
+    def two_valued(self, cells: Cells) -> dict[str, tuple[float, float]]:
+        """Those of `given` that take two values only, with the two. Their means are counts in disguise."""
+        found = {}
+        for name, sql in self.given.items():
+            sums = self.sums(sql, cells, np.zeros(len(cells), int), 1).plain
+            if not sums.weight[0]:
+                continue
+            low, high = float(np.nanmin(cells[f"{sql}_lowest"])), float(np.nanmax(cells[f"{sql}_highest"]))
+            mean, variance = sums.mean[0, 0], sums.centred[0, 0, 0] / sums.weight[0]
+            # Only values at the two ends can vary this much (Bhatia and Davis, 2000).
+            if low < high and np.isclose(variance, (mean - low) * (high - mean), rtol=1e-9, atol=0):
+                found[name] = low, high
+        return found
+
+    @property
     def _layers(self) -> dict[str, str | None]:
         """The weights that moments are taken with. None is a weight of 1 for each row."""
         if self.design.weight:
@@ -85,6 +109,9 @@ class Variables:
                     sql[f"{prefix}_{layer}_{i}_{j}"] = f"COVAR_POP({first}, {terms[j]})"
                     if weight:
                         sql[f"{prefix}_{layer}_{j}"] = f"COVAR_POP({weight}, {terms[j]})"
+        for name in self.given.values():
+            value = self.defined[name].terms[0]
+            sql |= {f"{name}_lowest": f"MIN({value})", f"{name}_highest": f"MAX({value})"}
         for name, variable in self.defined.items():
             if variable.tail:
                 tail, product = _tame(variable.tail, dialect), f"n * w * {variable.tail_weight}"

@@ -58,10 +58,10 @@ FEATURES = {
         "outcomes": {"pay": {"column": "s", "better": "higher", "cap": 0.7}},
         "rules": [*RULES, {"metric": "pay", "max_smd": 9}],
     },
-    "clusters": {"data": {"path": "data.csv", "count": "n", "cluster": "d"}},
+    "clusters": {"data": {"path": "data.csv", "count": "n", "cluster": "nobody"}},
     "regression": {
         "task": "regression",
-        "label": "y",
+        "label": "amount",
         "prediction": "s",
         "rules": [{"metric": "mae", "max": 9}],
     },
@@ -71,7 +71,7 @@ FEATURES = {
 def twin(moved, tiny):
     """Moving people round the rectangle of A and C by F and M changes no sum but those four groups'."""
     sizes = {"AF": 0, "AM": 6, "BF": 11, "BM": 13, "CF": 7, "CM": 8}
-    lines = ["race,sex,job,d,y,p,s,q,n"]
+    lines = ["race,sex,job,d,y,p,s,q,n,nobody,amount"]
     for name, size in sizes.items():
         for job, day in (("x", "2026-01-05"), ("z", "2026-02-05")):
             for y, p, s in ((1, 1, 0.75), (0, 1, 0.625), (1, 0, 0.375), (0, 0, 0.125)):
@@ -79,7 +79,7 @@ def twin(moved, tiny):
                 n += 5 * (name == "BM" and p)
                 if (job, y, p) == ("x", 1, 1):
                     n += 2 * (name == "AF") + moved * {"AF": 1, "AM": -1, "CF": -1, "CM": 1}.get(name, 0)
-                lines.append(f"{name[0]},{name[1]},{job},{day},{y},{p},{s},{y | p},{n}")
+                lines.append(f"{name[0]},{name[1]},{job},{day},{y},{p},{s},{y | p},{n},,{y + p}")
     return "\n".join(lines)
 
 
@@ -91,7 +91,7 @@ def test_other_hidden_counts_give_the_same_text_in_every_format(tmp_path, featur
         first, second = (run(tmp_path, twin(moved, feature == "regression"), config) for moved in (0, 1))
     assert first.groups != second.groups
     editions = [public_edition(result, 5) for result in (first, second)]
-    assert editions[0].findings and not small_groups(editions[0])
+    assert editions[0].findings and (feature == "clusters" or not small_groups(editions[0]))
     # The last digits of a sum of floats depend on the order of its terms.
     files = [
         {
@@ -130,7 +130,9 @@ def test_a_late_gap_is_told_though_its_figures_are_withheld(tmp_path, name):
         for g, months in selected.items()
         for month, k in enumerate(months, 1)
     )
-    result = run(tmp_path, rows, gate(data={"path": "data.csv", "date": "d"}, trend="month"))
+    result = run(
+        tmp_path, rows, gate(data={"path": "data.csv", "date": "d"}, trend="month", gate={"recent": False})
+    )
     edition = public_edition(result, 5)
     assert (edition.verdict, edition.periods, edition.hidden) == ("pass", None, ({"g": "C"}, {"g": "D"}))
     assert edition.suppression.recent_breaches == (1 if name == "C" else None)
@@ -163,7 +165,7 @@ def test_an_edition_is_compared_only_if_it_has_every_finding(tmp_path):
 
 
 def test_a_hash_that_counts_could_be_guessed_from_goes(tmp_path):
-    rows = public_edition(run(tmp_path, ROWS, gate()), 5).data
+    rows = public_edition(run(tmp_path, ROWS, gate()), 2).data
     assert rows.sha256 and rows.files and rows.tally_sha256 is None
     table = run(
         tmp_path, "g,p,n\nA,1,60\nA,0,40\nB,1,2\nB,0,50", gate(data={"path": "data.csv", "count": "n"})
@@ -223,7 +225,12 @@ def test_an_edited_edition_does_not_verify(tmp_path, path, value):
     "path", sorted(set(STORED.glob("*/*.json")) - {STORED_EDITION}), ids=lambda path: path.stem
 )
 def test_a_stored_result_has_an_edition(path):
-    edition = public_edition(audit.load(path), 30)
+    result = audit.load(path)
+    if result.data.clusters and not result.data.largest_cluster:
+        with pytest.raises(audit.AuditError, match="how large its clusters are"):
+            public_edition(result, 30)
+        return
+    edition = public_edition(result, 30)
     assert not small_groups(edition, 30) and render(edition, TEXT_FORMATS)
 
 

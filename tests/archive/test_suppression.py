@@ -49,13 +49,13 @@ def test_two_hidden_in_every_line_are_not_enough(tmp_path):
 def test_everyone_is_a_group_too(tmp_path):
     result = run(tmp_path, selections(A=(3, 90), B=(0, 80), C=(0, 70)), PLAIN | {"attributes": ["g"]})
     edition = public_edition(result, 5)
-    assert edition.hidden == ({}, {"g": "A"}) and edition.overall is None
+    assert edition.hidden == ({}, {"g": "A"}, {"g": "B"}, {"g": "C"}) and edition.overall is None
 
 
 def test_the_one_person_is_not_known_to_have_been_rejected(tmp_path):
     """With B as the only shield, everyone less C and D would show that neither has anyone selected."""
     rows = selections(A=(0, 1), B=(0, 20), C=(20, 50), D=(30, 60))
-    assert hidden(run(tmp_path, rows, PLAIN | {"attributes": ["g"]})) == ["A", "C"]
+    assert hidden(run(tmp_path, rows, PLAIN | {"attributes": ["g"]})) == ["A", "B", "C"]
 
 
 def test_the_women_of_unknown_race_cannot_be_had_by_subtraction(tmp_path):

@@ -101,8 +101,7 @@ def title(story: Story, ordered: Sequence[Finding], first: Finding) -> str:
             lately = f" for {words.series(late)}" if first.group else ""
             return f"{what} is within the limit over the whole span, but lately beyond it{lately}"
         if story.hidden.total():
-            withheld = ", but a withheld check fails" if story.hidden["fail"] else ""
-            whom = f" for each group shown{withheld}" if first.group else withheld
+            whom = " for each group shown" if first.group else ""
         return f"{what} is within the limit{whom}"
     lead = first if first.breach else breaches[0]
     names = [words.label(f.group) for f in breaches if f.side == lead.side]

@@ -44,7 +44,9 @@ def _account(result: Result) -> str:
     data, whole, options = result.data, result.overall, result.config.data
     scope = words.dates(data) + (f" that meet the condition {options.where}" if options.where else "")
     has = "has counts that add up to" if options.count else "has"
-    sentences = [f"The data {has} {plural(data.rows, 'row')}{scope}."]
+    sentences = [f"The data {has} {plural(data.rows or data.rows_used, 'row')}{scope}."]
+    if data.rows is None:
+        sentences.append("A few more could not be used.")
     if data.excluded:
         sentences.append(f"Used: {data.rows_used:,}. Left out: {words.exclusions(data.excluded)}.")
     elif data.rows and data.rows == data.rows_used:

@@ -101,7 +101,7 @@ class ConfigFile(Record):
 
 class DataFacts(Record):
     name: str
-    rows: int
+    rows: int | None = Field(description="Null in a public edition where only a few rows were left out.")
     rows_used: int
     excluded: dict[str, int]
     since: date | None
@@ -112,6 +112,10 @@ class DataFacts(Record):
     tally_sha256: str | None = Field(description="Null in a public edition.")
     files: tuple[DataFile, ...]
     clusters: int | None = only_if_set()
+    largest_cluster: int | None = only_if_set("In rows.")
+    two_valued: dict[str, tuple[float, float]] | None = only_if_set(
+        "The numbers that take two values only, such as `score` or `outcome pay`, each with the two."
+    )
     partial: dict[str, int] | None = only_if_set("Used rows that some figures leave out, by reason.")
 
 

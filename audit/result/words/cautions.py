@@ -13,6 +13,9 @@ from audit.result.words.names import dates, series
 from audit.result.words.story import Story, is_useless
 
 PUBLISH = f"bias-audit render audit.json --suppress-below {SMALL} --out public"
+NOT_THE_SUMMARY = (
+    "The law asks for every category's figures, so this edition is not the summary that must be published."
+)
 _UNJUDGED = {
     "too_small": "too few cases",
     "undefined": "no defined figure",
@@ -25,7 +28,7 @@ def scope(story: Story) -> str:
     """The rows, the dates, and any filter."""
     data, options, noun = story.result.data, story.config.data, story.voice.noun
     used = story.voice.count(data.rows_used)
-    if data.rows != data.rows_used:
+    if data.rows not in (None, data.rows_used):
         used = f"{data.rows_used:,} of {data.rows:,} {noun}"
     text = f"{used} in {data.name}{dates(data)}{_dates_found(data)}"
     text += f", in {plural(data.clusters, 'cluster')} by {options.cluster}" if data.clusters else ""
@@ -69,6 +72,8 @@ def edition(story: Story) -> str:
             f"Groups with {small} are withheld, "
             "and so are others from which such a count could be worked out."
         )
+    if story.config.statute and (groups or hidden.total()):
+        sentences.append(NOT_THE_SUMMARY)
     if suppression.omitted:
         sentences.append(f"Left out: {series(suppression.omitted, 8)}.")
     return " ".join([*sentences, "The verdict is that of the full audit."])
@@ -79,7 +84,7 @@ def identifies(story: Story) -> str:
     if story.result.suppression or not (small := small_groups(story.result)):
         return ""
     return (
-        f"In {plural(len(small), 'group')}, a count is small enough to identify people. For a public "
+        f"In {plural(len(small), 'group')}, the counts could identify people. For a public "
         f"edition, run: {PUBLISH}"
     )
 

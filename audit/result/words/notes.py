@@ -278,7 +278,7 @@ def baseline_differs(
         old, new = (" ".join(filter(None, model)) or "unnamed" for model in models)
         parts.append(f"the model was {old} and is {new}")
     if data:
-        old, new = (f"{plural(one.rows, 'row')} of {one.name}{dates(one)}" for one in data)
+        old, new = (f"{plural(one.rows or one.rows_used, 'row')} of {one.name}{dates(one)}" for one in data)
         parts.append(
             f"the data was {old} and is {new}" if old != new else f"the contents of {data[1].name} differ"
         )
