@@ -202,12 +202,22 @@ def compare(
 
 @app.command()
 def card(
-    result: ResultPath, card: Annotated[Path, typer.Argument(metavar="CARD", help="A Markdown model card.")]
+    result: ResultPath,
+    card: Annotated[Path, typer.Argument(metavar="CARD", help="A Markdown model card.")],
+    full: Annotated[bool, typer.Option("--full", help="Publishes every count, however small.")] = False,
 ) -> None:
     """Put the audit into a model card, with its PDF beside it."""
-    from audit.archive.card import update_card
+    from audit.archive.card import publishable, update_card
 
-    _wrote(update_card(load(result), card))
+    stored = load(result)
+    published = stored if full else publishable(stored)
+    _wrote(update_card(published, card))
+    if published is not stored:
+        from audit.archive.public import remarks
+
+        told = "The card has the public edition, since the full result could identify people."
+        for remark in (told, *remarks(published)):
+            terminal.line("Note", remark, sys.stderr)
 
 
 @app.command()

@@ -11,7 +11,6 @@ from audit.report import markdown
 from audit.report.formats import render
 from audit.result import Result
 from audit.result.disclosure import SMALL, small_groups
-from audit.result.figures import plural
 
 _NOT_MARKDOWN = (".json", ".yaml", ".yml", ".csv", ".html", ".pdf", ".xml")
 _FENCE = re.compile(rb"[ \t]*(`{3,}(?!.*`)|~{3,})(.*)")
@@ -19,6 +18,21 @@ _CODE_SPAN = re.compile(rb"(?<![`\\])(`+)(?!`).*?(?<!`)\1(?!`)")
 _ANY_MARKER = re.compile(rb"<!--\s*bias-audit:")
 _FRONT_MATTER = re.compile(rb"(\xef\xbb\xbf)?\s*---\r?\n")
 _HUB = re.compile(rb"\b(huggingface|hf)\.co\b")
+
+
+def publishable(result: Result) -> Result:
+    """The result itself, or its public edition where it could identify people."""
+    if result.suppression or not small_groups(result):
+        return result
+    from audit.archive.public import public_edition  # here, as it loads a solver
+
+    try:
+        return public_edition(result, SMALL)
+    except AuditError as error:
+        raise AuditError(
+            f"The card was left as it is, since the full result could identify people. {error} "
+            "To publish every count all the same, pass --full."
+        ) from None
 
 
 def update_card(result: Result, card: Path) -> list[Path]:
@@ -33,13 +47,6 @@ def update_card(result: Result, card: Path) -> list[Path]:
         files = {pdf: report, card.name: with_block(_read(card), name, block, str(card))}
         changed = {file: new for file, new in files.items() if not _holds(card.parent / file, new)}
         written = replace_files(card.parent, changed)
-    if not result.suppression and (small := small_groups(result)):
-        warnings.warn(
-            f"The card and its PDF identify people: {plural(len(small), 'group')} with a count under "
-            f"{SMALL}. Before you publish them, make the public edition and give that to card: "
-            f"bias-audit render audit.json --suppress-below {SMALL} --out public --formats json",
-            stacklevel=2,
-        )
     if pdf in changed and _needs_lfs(card.parent / pdf, files[card.name]):
         warnings.warn(
             "Hugging Face refuses a git push that holds a PDF outside Git LFS. "

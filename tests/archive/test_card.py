@@ -6,7 +6,8 @@ from huggingface_hub import ModelCard
 
 import audit
 from audit.archive import card
-from tests.support import audited, command, tree
+from tests.helpers import run
+from tests.support import audited, command, gate, tree
 
 START, END = b"<!-- bias-audit:config:start -->", b"<!-- bias-audit:config:end -->"
 FRONT = "---\nlanguage: 'no'  # Norwegian\nversion: 1.10\ntags: [tabular]\n---\n# Modèle\n".encode()
@@ -138,16 +139,20 @@ def test_a_pdf_for_hugging_face_must_be_in_lfs(tmp_path, result, content, remote
     assert (done.code, "git lfs track" in done.err) == (0, warned)
 
 
-def test_a_card_that_identifies_people_says_so_until_it_gets_the_public_edition(tmp_path, result):
+def test_a_card_gets_the_public_edition_unless_told_full(tmp_path):
     audit.write(audited(tmp_path, {"A": 60, "B": 50, "C": 2, "D": 40}), tmp_path, ["json"])
     done = command(tmp_path, "card", "audit.json", "README.md")
-    told = " ".join(done.err.split())
-    assert done.code == 0 and "identify people" in told
-
-    assert command(tmp_path, *told.partition("bias-audit ")[2].split(" Wrote")[0].split()).code == 0
-    done = command(tmp_path, "card", "public/audit.json", "README.md")
     text = (tmp_path / "README.md").read_text("utf-8")
-    assert "identify" not in done.err and "public edition" in text and "2.0%" not in text
+    assert done.code == 0 and "public edition" in done.err and "public edition" in text and "2.0%" not in text
+    assert command(tmp_path, "card", "audit.json", "README.md", "--full").code == 0
+    assert "2.0%" in (tmp_path / "README.md").read_text("utf-8")
 
-    audit.write(result, tmp_path / "large", ["json"])
-    assert "identify" not in command(tmp_path, "card", "large", "README.md").err
+
+def test_a_card_with_no_small_count_is_the_full_one(tmp_path, result):
+    assert card.publishable(result) is result
+
+
+def test_a_card_stops_where_no_public_edition_can_be_made(tmp_path):
+    audit.write(run(tmp_path, "g,p\nA,1\nB,0", gate()), tmp_path, ["json"])
+    done = command(tmp_path, "card", "audit.json", "README.md")
+    assert done.code == 2 and "--full" in done.err and not (tmp_path / "README.md").exists()
