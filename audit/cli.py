@@ -234,13 +234,12 @@ def verify(
     with terminal.progress() as progress:
         stored = verification.attached_result(pdf)
         differences = verification.verify(stored, data, config, progress)
+        differences += verification.verify_pages(pdf, stored, progress)
     if not differences:
-        told = f"the attached result (verdict {stored.verdict}) follows from this data."
+        told = f"the report (verdict {stored.verdict}) follows from this data."
         terminal.line("Verified", told + verification.reservation(stored), sys.stdout)
         return
-    terminal.line(
-        "Not verified", f"the attached result differs in {len(differences):,} place(s).", sys.stdout
-    )
+    terminal.line("Not verified", f"the report differs in {len(differences):,} place(s).", sys.stdout)
     for difference in differences[:30]:
         terminal.line("Differs", difference, sys.stdout, indent=2)
     raise typer.Exit(1)

@@ -108,10 +108,18 @@ def verify(stored: Result, data: Path | None, config: Path | None, progress: Pro
     return [printable(str(difference)) for difference in (*found, *differing)]
 
 
+def verify_pages(pdf: Path, stored: Result, progress: Progress) -> list[str]:
+    from audit.archive.pages import page_differences
+
+    progress("Reading the pages")
+    is_earlier = bool(releases.mends_since(stored.versions.get("bias-audit", "")))
+    return page_differences(pdf, stored, not is_earlier)
+
+
 def reservation(stored: Result) -> str:
     """What the word "verified" must not be read without."""
     public = " It is a public edition, so what it withholds was not compared."
-    earlier = " It is from an earlier release: any warning says what could not be compared."
+    earlier = " It is from an earlier release, so of its pages only the verdict was read."
     is_earlier = bool(releases.mends_since(stored.versions.get("bias-audit", "")))
     return public * bool(stored.suppression) + earlier * is_earlier
 
@@ -182,6 +190,8 @@ def _settings(stored: Result, data: Path | None, own: Settings | None) -> Settin
             )
         keys["data"]["join"] |= {key: where["join"][key] for key in ("path", "table")}
     keys["report"] |= {"logo": None, "stylesheet": None}
+    if releases.has_old_gate(stored):
+        keys["report"]["notices"] = {}  # in its day, a law's preset refused no setting
     if releases.has_old_gate(stored) and not stored.incomplete:  # in its day, no note blocked
         keys["expect"]["accept"] = ACCEPTABLE
     try:
@@ -233,4 +243,5 @@ def _policy(config: Config) -> dict[str, Any]:
     """What decides the verdict. A title, a path or a paper size does not."""
     keys = config.model_dump(exclude={"name", "title", "model", "extends", "history", "report"})
     data = keys.pop("data")
-    return keys | {f"data.{key}": data[key] for key in ("where", "count", "weight", "date")}
+    beside = (*_LOCATION, *_READING, "join", "description", "test_data")
+    return keys | {f"data.{key}": value for key, value in data.items() if key not in beside}

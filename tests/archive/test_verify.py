@@ -1,6 +1,7 @@
 import json
 import random
 import socket
+from unittest import mock
 
 import pypdf
 import pytest
@@ -16,7 +17,7 @@ DATED += "A,1,2026-02-10 *40\nB,0,2026-02-10 *40"
 
 
 def verified(folder, *attachments, how=("--data", "data.csv")):
-    """Verifies a blank page with these attached. A printed report takes seconds, and test_docs.py has one."""
+    """Verifies a blank page with these attached. test_pages.py has printed reports, which take seconds."""
     writer = pypdf.PdfWriter()
     writer.add_blank_page(100, 100)
     for content in attachments:
@@ -24,7 +25,8 @@ def verified(folder, *attachments, how=("--data", "data.csv")):
             content = json.dumps(content).encode() if isinstance(content, dict) else to_json(content)
         writer.add_attachment("audit.json", content)
     writer.write(folder / "report.pdf")
-    done = command(folder, "verify", "report.pdf", *how)
+    with mock.patch("audit.archive.verify.verify_pages", return_value=[]):
+        done = command(folder, "verify", "report.pdf", *how)
     assert "Traceback" not in done.err, done.err
     return done
 
@@ -120,6 +122,11 @@ def test_a_true_report_under_other_rules_than_the_verifiers_is_flagged(tmp_path)
     lay_out(tmp_path, None, gate())
     done = verified(tmp_path, lenient, how=("--config", "config.yaml"))
     assert done.code == 0 and "differs from config.yaml in rules" in done.err
+
+
+def test_the_verifiers_config_is_compared_in_how_rows_belong_together(tmp_path, result):
+    lay_out(tmp_path, None, gate(data={"path": "data.csv", "cluster": "who"}))
+    assert "data.cluster" in verified(tmp_path, result, how=("--config", "config.yaml")).err
 
 
 @pytest.mark.parametrize("path", ["findings.0.message", "headline"])
