@@ -57,7 +57,7 @@ def write(
     result: "Result", out: str | PathLike[str], formats: Iterable[str] = ("html", "pdf", "json")
 ) -> list[Path]:
     """Writes the reports into the folder `out`, and returns their paths."""
-    from audit.archive.storage import write_files
+    from audit.archive.storage import write_reports
     from audit.report import formats as reports
 
-    return write_files(Path(out), reports.render(result, reports.parse(formats)))
+    return write_reports(Path(out), result, reports.render(result, reports.parse(formats)))

@@ -14,7 +14,7 @@ import typer
 from audit.__main__ import interrupted
 from audit.__main__ import main as main  # where scripts of earlier installs look for it
 from audit.archive.portfolio_command import portfolio
-from audit.archive.storage import write_files
+from audit.archive.storage import write_reports
 from audit.errors import AuditError
 from audit.report import formats as reports
 from audit.report import terminal
@@ -104,7 +104,7 @@ def run(
         progress("Writing the reports")
         files = reports.render(result, wanted)
         kept = history.keep(settings, result, files)
-        written = write_files(out or Path("reports", settings.config.name), files)
+        written = write_reports(out or Path("reports", settings.config.name), result, files, is_new=True)
     _print(result, printed)
     _wrote([*written, *filter(None, [kept])])
     raise typer.Exit(0 if exit_zero and result.verdict == "fail" else EXIT_CODES[result.verdict])
@@ -157,7 +157,7 @@ def render(
     wanted, stored = reports.parse(formats), load(result)
     folder = out or (result if result.is_dir() else result.parent)
     if suppress_below is None and not stored.suppression:
-        _wrote(write_files(folder, reports.render(stored, wanted)))
+        _wrote(write_reports(folder, stored, reports.render(stored, wanted)))
         return
 
     from audit.archive import public, public_folder

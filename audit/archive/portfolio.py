@@ -282,7 +282,7 @@ def _doubts(runs: list[StoredRun], faults: Faults) -> Iterator[tuple[str, str]]:
 
 
 def _report(run: StoredRun) -> Path | None:
-    """`--formats json` leaves an older run's report beside the result, so each report is asked its time."""
+    """A report of another run may have been put beside the result, so each is asked its time."""
     for file in run.files:
         if file.suffix.lower() == ".pdf":
             return file

@@ -34,6 +34,7 @@ def portfolio(
 ) -> None:
     """Put many audits on one page, worst first. Exit 0 whatever their verdicts."""
     from audit.archive.portfolio import FINDING_COLUMNS, Terms, gather
+    from audit.archive.stale import own_files
     from audit.archive.storage import write_files
     from audit.provenance import now
     from audit.report import portfolio as page
@@ -51,7 +52,7 @@ def portfolio(
         files = page.render(found, wanted, out)
         if "csv" in wanted:
             files["portfolio-findings.csv"] = spreadsheet.table(FINDING_COLUMNS, findings)
-        written = write_files(out, files)
+        written = write_files(out, files, lambda: own_files(out, page.SIGNS, files))
     if printed == "json":
         typer.echo(inert_json(found.model_dump_json(indent=1)))
     else:

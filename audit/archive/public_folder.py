@@ -8,18 +8,9 @@ from pathlib import Path
 from audit.archive.storage import disk_errors, write_files
 from audit.archive.verify import attached_result
 from audit.errors import AuditError
-from audit.report.formats import render
+from audit.report.formats import FILES, render
 from audit.result import Result, load
 
-_FORMAT_OF = {
-    "audit.json": "json",
-    "report.pdf": "pdf",
-    "report.html": "html",
-    "summary.md": "markdown",
-    "junit.xml": "junit",
-    **dict.fromkeys(("metrics.csv", "findings.csv", "periods.csv"), "csv"),
-    **dict.fromkeys(("explanations.csv", "proxies.csv", "alternatives.csv"), "csv"),
-}
 _CURE = "Give --out an empty folder for the public edition."
 
 
@@ -39,13 +30,13 @@ def write_public(folder: Path, edition: Result, formats: Sequence[str]) -> list[
     """The reports that are there already are written again too: two editions can give each other away."""
     with disk_errors(folder):
         real = Path(os.path.realpath(folder))
-        present = [name for name in _FORMAT_OF if os.path.lexists(real / name)]
+        present = [name for name in FILES if os.path.lexists(real / name)]
         if link := next((name for name in present if (real / name).is_symlink()), None):
             raise AuditError(f"{folder / link} is a link, which may lead to a full report. {_CURE}")
         public = {name: _is_public(real / name) for name in present}
         if full := next((name for name in present if public[name] is False), None):
             raise AuditError(f"{folder / full} is not a public edition. {_CURE}")
-        files = render(edition, [*formats, *map(_FORMAT_OF.__getitem__, present)])
+        files = render(edition, [*formats, *(FILES[name].format for name in present)])
         for name in present:
             if name not in files or not (any(public.values()) or (real / name).read_bytes() == files[name]):
                 raise AuditError(f"{folder / name} is there already, and may be of a full report. {_CURE}")

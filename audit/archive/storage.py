@@ -4,24 +4,35 @@ import os
 import shutil
 import sys
 import time
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
+from audit.archive.stale import stale_reports
 from audit.errors import AuditError
+from audit.result import Result
 from audit.signals import uninterrupted
 
 _ABANDONED_AFTER = 24 * 3600  # seconds. A younger draft may belong to a run that is still going
 _LOCK_WAIT = 10
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+def write_reports(
+    folder: Path, result: Result, files: Mapping[str, bytes], is_new: bool = False
+) -> list[Path]:
+    """Writes a result's files, and removes those that are left of another."""
+    return write_files(folder, files, lambda: stale_reports(folder, result, files, is_new))
+
+
+def write_files(
+    folder: Path, files: Mapping[str, bytes], stale: Callable[[], list[str]] = list
+) -> list[Path]:
     """The reports of one run. Even a kill never leaves some of them beside those of another."""
     # The result is replaced in one step, so it is always there, and the others can be rendered from it.
     first = "audit.json" if "audit.json" in files else next(iter(files), "")
     with writing_in(folder):
-        return replace_files(folder, files, withdraw=files.keys() - {first})
+        return replace_files(folder, files, withdraw=[*files.keys() - {first}, *stale()])
 
 
 @contextmanager
@@ -38,7 +49,7 @@ def writing_in(folder: Path) -> Iterator[None]:
 
 def replace_files(folder: Path, files: Mapping[str, bytes], withdraw: Collection[str] = ()) -> list[Path]:
     """Nothing is replaced until every file is on the disk. Call it inside `writing_in`.
-    The old files named in `withdraw` go before any new one appears, and their new ones come last."""
+    The old files named in `withdraw` go before any new one appears, and any new ones of theirs come last."""
     targets = {name: Path(os.path.realpath(folder / name)) for name in files}  # a link is written through
     drafts = {name: _draft_beside(target) for name, target in targets.items()}
     remove_abandoned(folder.glob(".bias-audit-*.tmp"))
@@ -52,7 +63,7 @@ def replace_files(folder: Path, files: Mapping[str, bytes], withdraw: Collection
                 shutil.copymode(targets[name], drafts[name])
         moves = [(drafts[name], targets[name]) for name in sorted(files, key=withdraw.__contains__)]
         with uninterrupted():
-            _swap([targets[name] for name in withdraw], moves)
+            _swap([targets.get(name, folder / name) for name in withdraw], moves)
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)

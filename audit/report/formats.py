@@ -1,12 +1,34 @@
 """The output formats and their files. Each renderer is imported only when it is asked for."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from audit.errors import AuditError
 from audit.result import Result, to_json
 from audit.text import quoted, suggestion
 
 FORMATS = ("html", "pdf", "json", "markdown", "junit", "csv")
+PAGE_SIGN, PDF_SIGN = b'<meta name="generator" content="bias-audit">', b"bias-audit"
+
+
+class File(NamedTuple):
+    format: str
+    sign: bytes  # near its start, or as a PDF's creator: what tells it from a user's file of that name
+
+
+FILES = {
+    "audit.json": File("json", b'"format_version"'),
+    "report.html": File("html", PAGE_SIGN),
+    "report.pdf": File("pdf", PDF_SIGN),
+    "summary.md": File("markdown", b"## Bias audit: "),
+    "junit.xml": File("junit", b'<testsuites name="bias-audit"'),
+    "metrics.csv": File("csv", b"attribute,group,class,n,metric,value,low,high"),
+    "findings.csv": File("csv", b"id,rule,metric,measure,severity,attribute,"),
+    "periods.csv": File("csv", b"id,rule,metric,measure,severity,attribute,"),
+    "explanations.csv": File("csv", b"id,rule,attribute,group,class,segment,stage,part,"),
+    "proxies.csv": File("csv", b"column,attribute,group,strength"),
+    "alternatives.csv": File("csv", b"alternative,cutoff,less_discriminatory,"),
+}
 
 
 def parse(formats: str | Iterable[str]) -> list[str]:

@@ -12,11 +12,18 @@ from urllib.parse import quote
 
 from audit.report import spreadsheet, templating
 from audit.report.charts import sparkline
+from audit.report.formats import FILES, PAGE_SIGN, PDF_SIGN
 from audit.result import words
 from audit.result.figures import plural
 from audit.result.portfolio import Audit, Portfolio
 from audit.result.tables import FINDING_COLUMNS, Row, finding_row
 
+SIGNS = {
+    "portfolio.html": PAGE_SIGN,
+    "portfolio.pdf": PDF_SIGN,
+    "portfolio.csv": b"name,verdict,headline,title,owner,",
+    "portfolio-findings.csv": FILES["findings.csv"].sign,
+}
 _NAMED = 6  # under each heading of what needs attention. The table has them all
 _SYMBOLS = {"fail": "✕", "incomplete": "?", "none": "–", "pass": "✓"}
 _HEADINGS = {
