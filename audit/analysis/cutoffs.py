@@ -61,24 +61,31 @@ def score_facts(study: Study, edges: Floats, rulings: Sequence[Ruling]) -> Score
 def _sweep(check: Check, trials: Sequence[GroupEstimates]) -> Sweep:
     comparison, test = check.comparison, check.test
 
-    def under(groups: GroupEstimates) -> Floats:
+    def under(groups: GroupEstimates) -> Comparison:
         side = replace(comparison.group, groups=groups)
-        return _figures(
-            replace(
-                comparison,
-                group=side,
-                other=replace(side, groups=groups.rest) if test.against == "rest" else side,
-            )
+        return replace(
+            comparison,
+            group=side,
+            other=replace(side, groups=groups.rest) if test.against == "rest" else side,
         )
 
-    values, now = np.array([under(groups) for groups in trials]).T, _figures(comparison, floors=False)
+    moved, now = [under(groups) for groups in trials], _figures(comparison, floors=False)
+    values = np.array([_figures(one) for one in moved]).T
+    breaches = np.array(
+        [check.side_of(own, one.difference.value) for own, one in zip(values.T, moved, strict=True)]
+    ).T
     excess = np.nan_to_num(np.max([side * (now - limit) for side, limit in test.limits.items()], axis=0))
     shown = np.flatnonzero(
         comparison.eligible & (~comparison.is_reference | (test.against == "best"))
     ).tolist()
     worst = sorted(sorted(shown, key=lambda entry: -excess[entry])[:_MOST_SERIES])
     series = tuple(
-        Series(group=check.grouping.group(entry), values=tuple(listed(values[entry]))) for entry in worst
+        Series(
+            group=check.grouping.group(entry),
+            values=tuple(listed(values[entry])),
+            breaches=(breaches[entry] != 0).tolist(),
+        )
+        for entry in worst
     )
     return Sweep(rule=test.rule, measure=test.measure, attributes=check.grouping.attributes, series=series)
 

@@ -15,7 +15,7 @@ from audit.config.loader import Settings
 from audit.config.schema import Config
 from audit.errors import AuditError
 from audit.result import Result, load, to_json
-from audit.result.records import Figure, Finding, Note, PastRun
+from audit.result.records import Figure, Finding, Limits, Note, PastRun
 from audit.tally.dates import Window
 from audit.text import fold
 
@@ -112,16 +112,23 @@ def past_runs(settings: Settings, window: Window) -> list[PastRun]:
 
 
 def _past_run(outline: Outline, config: Config) -> PastRun:
+    findings = [f for f in outline.findings if f.breach is not None and _measures_the_same(f, config)]
     return PastRun(
         created=outline.created,
         verdict=outline.verdict,
         since=outline.data.since,
         until=outline.data.until,
-        figures={
-            f.id: Figure(value=f.value, low=f.low, high=f.high)
-            for f in outline.findings
-            if f.breach is not None and _measures_the_same(f, config)
-        },
+        figures={f.id: Figure(value=f.value, low=f.low, high=f.high) for f in findings},
+        breaches=tuple(f.id for f in findings if _breaches_today(f, config)),
+    )
+
+
+def _breaches_today(finding: Finding, config: Config) -> bool:
+    rule = config.rule_named(finding.rule)
+    assert rule
+    low, high = dict[str, tuple](config.limits(rule)).get(finding.measure, (None, None))
+    return finding.would_breach(
+        Limits(min=low, max=high), rule.ignore_gap_below if finding.measure == "ratio" else None
     )
 
 

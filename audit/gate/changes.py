@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from audit.config.schema import Config
 from audit.gate.findings import finding_id
+from audit.gate.verdicts import what_is_compared
 from audit.result.records import Change, DataFacts, Fact, Finding, fact
 from audit.text import fold
 
-_ORDER = ("new", "levelled_down", "not_judged", "continuing", "resolved")
+_ORDER = ("new", "limit_changed", "levelled_down", "not_judged", "continuing", "resolved")
 _TOKEN_GAIN = 0.1  # of the better-off side's loss: a gain this small did not close the gap
 
 
@@ -32,6 +33,8 @@ def _changes(earlier: Sequence[Finding], later: Sequence[Finding], config: Confi
             change = "continuing" if old and old.breach else "new"
         elif not (old and old.breach):
             continue
+        elif new and new.breach is False and _passes_by_other_terms(old, new):
+            change = "limit_changed"
         elif (new and new.breach is False) or (id_ in now_best and not new):
             direction = config.direction(config.metric(old.metric))
             is_gap = old.against not in (None, "champion")
@@ -40,6 +43,13 @@ def _changes(earlier: Sequence[Finding], later: Sequence[Finding], config: Confi
         else:
             change = "not_judged"
         yield Change(id=id_, change=change, before=old, after=new, group_value=own)
+
+
+def _passes_by_other_terms(old: Finding, new: Finding) -> bool:
+    """Whether the rule was changed, and not the gap: its limit, or what it compares."""
+    return what_is_compared(old) != what_is_compared(new) or new.would_breach(
+        old.limits, old.ignore_gap_below
+    )
 
 
 def levelled_down(then: Sequence[float | None], now: Sequence[float | None], direction: int) -> bool:

@@ -146,12 +146,14 @@ def _margin(finding: Finding, side: int) -> float | None:
 
 
 def _terms(finding: Finding) -> tuple[object, ...]:
-    """What two breaches must share to be the same one. The best-off group may change, a named one not."""
-    return (
-        *(finding.metric, finding.against, finding.limits, finding.ignore_gap_below, finding.side),
-        finding.control and fold(finding.control),
-        _folded(finding.reference if finding.against == "reference" else None),
-    )
+    """What two breaches must share to be the same one."""
+    return *what_is_compared(finding), finding.limits, finding.ignore_gap_below, finding.side
+
+
+def what_is_compared(finding: Finding) -> tuple[object, ...]:
+    """The best-off group may change from run to run, and a named reference may not."""
+    named = _folded(finding.reference if finding.against == "reference" else None)
+    return finding.metric, finding.against, finding.control and fold(finding.control), named
 
 
 def _gap(finding: Finding) -> float:

@@ -222,7 +222,7 @@ def _waivers(result: Result) -> list[str]:
         f"{waiver.rule}{f' {words.where(waiver.group)}' if waiver.group else ''}"
         f"{f', {words.where_segment(waiver.segment)}' if waiver.segment else ''}"
         f"{f', at the step {waiver.stage}' if waiver.stage else ''}"
-        f"{'' if waiver.up_to is None else f', up to {waiver.up_to:.12g}'}: {plural(used[index], 'check')} "
+        f"{'' if waiver.up_to is None else f', up to {waiver.up_to:,.12g}'}: {plural(used[index], 'check')} "
         f"waived through {waiver.expires} by {waiver.approved_by}. {' '.join(waiver.reason.split())}"
         for index, waiver in enumerate(result.config.waivers)
         if used[index]

@@ -39,7 +39,11 @@ _HEADINGS = {
     "unreadable": "May be out of date",
     "shared_name": "Name used twice",
 }
-_CHANGES = {"levelled_down": "closed by levelling down", "not_judged": "no longer judged"}
+_CHANGES = {
+    "limit_changed": "passing under a changed rule",
+    "levelled_down": "closed by levelling down",
+    "not_judged": "no longer judged",
+}
 _MONTHS = "January February March April May June July August September October November December"
 _COLUMNS = (
     *("name", "verdict", "headline", "title", "owner", "version", "period", "created", "age_days", "stale"),

@@ -41,6 +41,8 @@ def blocks(story: Story, _parts: Sequence[Part]) -> Iterator[Block]:
 
 
 def _was_outside(run: PastRun, finding: Finding) -> bool:
+    if run.breaches is not None:
+        return finding.id in run.breaches
     figure = run.figures.get(finding.id)
     return figure is not None and figure.value is not None and is_outside(figure.value, finding)
 
@@ -102,8 +104,6 @@ def _chart(story: Story, runs: Sequence[PastRun], findings: Sequence[Finding], r
         f"For {voice.within(first)}, the {what} has gone from {voice.number(known[0], first)} to "
         f"{voice.number(first.figure, first, unit=True)}. It was outside today's limit in {earlier}"
     )
-    if outside and first.ignore_gap_below:
-        title += f", though a gap under {voice.gap(first.ignore_gap_below, first.metric)} is no breach"
     caption = (
         "One mark for each run, oldest first. Shaded: within today's limit. A square or a triangle lies "
         f"outside it. Lines are {confidence(story.result)} intervals. Runs on overlapping data move together."
@@ -146,8 +146,6 @@ def _table(story: Story, runs: Sequence[PastRun], findings: Sequence[Finding]) -
             runs[0].since and "A run is named by the start of its window.",
             any(_was_outside(r, f) for r in runs for f in findings)
             and "A ! marks a figure outside today's limit.",
-            any(f.ignore_gap_below and _was_outside(r, f) for r in runs for f in findings)
-            and "Where the rule ignores small gaps, that need not be a breach.",
         ),
         on_paper=_ON_PAPER,
         paper_cut=f"The latest {_ON_PAPER} of {len(rows):,} runs are shown. The HTML report has them all.",

@@ -76,7 +76,7 @@ def _waivers(result: Result) -> Table:
         scope = words.where(waiver.group) if waiver.group is not None else "every group"
         scope += f", {words.where_segment(waiver.segment)}" if waiver.segment else ""
         scope += f", at the step {waiver.stage}" if waiver.stage else ""
-        scope += "" if waiver.up_to is None else f", up to {waiver.up_to:g}"
+        scope += "" if waiver.up_to is None else f", up to {waiver.up_to:,.12g}"
         effect = f"covers {figures.plural(used[index], 'finding')}" if used[index] else "covers nothing"
         effect += " that is shown" if result.suppression and not used[index] else ""
         rows.append(

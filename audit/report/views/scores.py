@@ -52,7 +52,11 @@ def sections(story: Story, parts: Sequence[Part]) -> Iterator[Section]:
     if facts.costs and not any(one.cutoff is not None for one in result.alternatives or ()):
         for part in parts:
             failing = {(f.rule, f.measure) for f in words.concerns(part.findings) if f.breach}
-            own = (s for s in facts.sweeps if s.attributes == part.attributes and s.series)
+            own = (
+                s
+                for s in facts.sweeps
+                if s.attributes == part.attributes and s.series and s.series[0].breaches
+            )
             if sweeps := [sweep for sweep in own if (sweep.rule, sweep.measure) in failing]:
                 blocks += _sweeps(story, facts, part, sweeps)
     if blocks:
@@ -199,14 +203,9 @@ def _sweeps(story: Story, facts: ScoreFacts, part: Part, sweeps: Sequence[Sweep]
     )
 
     lead = leads[0]
-    values = next((s.values for s in sweeps[0].series if s.group == lead.group), sweeps[0].series[0].values)
-    whom = next((s.group for s in sweeps[0].series if s.values is values), lead.group)
-    low, high = lead.limits.min, lead.limits.max
-    meets = [
-        at
-        for at, v in enumerate(values)
-        if v is not None and (low is None or v >= low) and (high is None or v <= high)
-    ]
+    own = next((s for s in sweeps[0].series if s.group == lead.group), sweeps[0].series[0])
+    values, whom, breaches = own.values, own.group, own.breaches or [True] * len(own.values)
+    meets = [at for at, value in enumerate(values) if value is not None and not breaches[at]]
     title = f"No other cut-off shown brings {words.label(whom)} within the limit"
     if meets:
         at = min(meets, key=lambda at: abs(facts.cutoffs[at] - (facts.cutoff or 0)))

@@ -179,6 +179,25 @@ class Finding(Record):
         return self.limits.max if self.side > 0 else self.limits.min
 
     @property
+    def pair(self) -> tuple[float | None, float | None]:
+        """The two figures that `value` compares. Under a control those are the adjusted ones."""
+        if not self.control:
+            return self.group_value, self.reference_value
+        return (self.adjusted.group_value, self.adjusted.reference_value) if self.adjusted else (None, None)
+
+    def would_breach(self, limits: Limits, ignore_gap_below: float | None) -> bool:
+        """Whether its figure lies outside other limits than its own."""
+        own, other = self.pair
+        if (
+            ignore_gap_below
+            and own is not None
+            and other is not None
+            and abs(own - other) < ignore_gap_below - 1e-12
+        ):
+            return False
+        return self.model_copy(update={"limits": limits}).excess > 1e-12
+
+    @property
     def priority(self) -> tuple[int, bool, int, float, float]:
         """Sorts failures first, then harm before favour, the surest, and the most cases affected."""
         verdict = ("fail", "warn", "waived", "pass", "not_judged").index(self.verdict)

@@ -46,7 +46,7 @@ class Failed(Record):
 
 class Change(Record):
     id: str
-    change: Annotated[str, one_of("new resolved levelled_down continuing not_judged")]
+    change: Annotated[str, one_of("new resolved limit_changed levelled_down continuing not_judged")]
     before: Finding | None
     after: Finding | None
     group_value: float | None = Field(default=None, description="The group's own figure in the later run.")
@@ -85,6 +85,7 @@ class PastRun(Record):
     since: date | None
     until: date | None
     figures: dict[str, Figure] = Field(description="By finding id.")
+    breaches: tuple[str, ...] | None = only_if_set("The ids of those that today's rules take for breaches.")
 
 
 class DataFile(Record):

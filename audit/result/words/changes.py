@@ -13,6 +13,7 @@ from audit.result.words.voice import Voice, measure_name
 _CHANGES = {
     "new": "New",
     "resolved": "Resolved",
+    "limit_changed": "Limit changed",
     "levelled_down": "Levelled down",
     "continuing": "Continuing",
     "not_judged": "No longer judged",
@@ -40,6 +41,8 @@ def change_remark(change: Change) -> str:
     """What a reader could not tell from the two figures."""
     if change.change == "levelled_down":
         return "The gap closed only because the other group got worse."
+    if change.change == "limit_changed":
+        return "It passes only because the rule was changed."
     if change.before and change.after and change.before.limits != change.after.limits:
         return "The limits changed."
     if change.after is None:

@@ -288,11 +288,7 @@ class Voice:
         )
 
     def pair(self, finding: Finding) -> tuple[float | None, float | None]:
-        """The two figures that `value` compares. Under a control those are the adjusted ones."""
-        if finding.control:
-            adjusted = finding.adjusted
-            return (adjusted.group_value, adjusted.reference_value) if adjusted else (None, None)
-        return finding.group_value, finding.reference_value
+        return finding.pair
 
     def number(self, number: float | None, finding: Finding, unit: bool = False) -> str:
         """A figure in the finding's measure, with the digits that show its side of the limit."""
