@@ -23,7 +23,7 @@ from audit.archive.runs import (
 )
 from audit.errors import AuditError
 from audit.gate.changes import find_changes
-from audit.result import Result, words
+from audit.result import Result, ranking, words
 from audit.result.figures import plural
 from audit.result.portfolio import Attention, Audit, Changed, EndingWaiver, Gap, Portfolio, Run, Unreadable
 from audit.result.records import Change, Finding
@@ -237,6 +237,8 @@ def _attention(audit: Audit, story: words.Story) -> Iterator[tuple[str, str]]:
         yield "gap_widening", "A gap has widened, and is still within its limit."
     if audit.verdict != "fail" and audit.changed and (new := audit.changed.breaches.get("new")):
         yield "new_breach", f"{plural(new, 'check')} went beyond a limit without failing the audit."
+    if waived := audit.checks.get("waived"):
+        yield "waived", f"It is beyond a limit in {plural(waived, 'check')}, under a waiver."
     for waiver in audit.waivers:
         # A public edition may hide the findings that a waiver covers.
         if waiver.findings or audit.public:
@@ -310,5 +312,6 @@ def _worst_first(audit: Audit) -> tuple:
         rank = GRAVITY.index(audit.verdict)
     else:
         rank = 2 if audit.attention else 1 + GRAVITY.index(audit.verdict)
-    gravest = audit.finding.priority[:4] if audit.finding and audit.finding.verdict != "pass" else (9,)
+    is_trouble = audit.finding and (audit.finding.verdict != "pass" or ranking.is_recent(audit.finding))
+    gravest = ranking.rank(audit.finding)[1:-1] if audit.finding and is_trouble else (9,)
     return rank, gravest, natural_order(fold(audit.name))

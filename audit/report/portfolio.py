@@ -33,6 +33,7 @@ _HEADINGS = {
     "recent_breach": "A gap opened lately",
     "gap_widening": "A gap to watch",
     "new_breach": "New breach",
+    "waived": "A breach is waived",
     "waiver_expired": "Waiver has ended",
     "waiver_ending": "Waiver ends soon",
     "stale": "Audit overdue",

@@ -279,3 +279,23 @@ def test_names_stay_text_in_every_format(tmp_path, store):
     )
     printed = " ".join(pypdf.PdfReader(tmp_path / "reports/portfolio.pdf").pages[0].extract_text().split())
     assert "1 of 1 model fails" in printed and "<b>x</b>" in printed
+
+
+def test_a_clear_late_gap_comes_before_a_chance_one_and_a_waiver_is_no_plain_pass(tmp_path):
+    hired = {(m, g): 200 if g == "B" and m > 10 else 500 for m in range(1, 13) for g in "AB"}
+    rows = "d,g,p\n" + "".join(
+        f"2025-{m:02}-10,{g},1 *{k}\n2025-{m:02}-10,{g},0 *{1000 - k}\n" for (m, g), k in hired.items()
+    )
+    results = [
+        audited(tmp_path, {"A": 60, "B": 60}, name="a-clean"),
+        audited(tmp_path, {"A": 60, "B": 20}, name="b-waived", waivers=[WAIVER]),
+        audited(tmp_path, {"A": 30, "B": 22}, name="c-chance"),
+        run(tmp_path, rows, gate(name="d-late", data={"path": "data.csv", "date": "d"}, trend="month")),
+    ]
+    for result in results:
+        audit.write(result, tmp_path / "all" / result.config.name, ["json"])
+    audits = json.loads(command(tmp_path, "portfolio", "all", "--formats", "csv", "--print", "json").out)[
+        "audits"
+    ]
+    assert [one["name"] for one in audits] == ["d-late", "c-chance", "b-waived", "a-clean"]
+    assert [note["code"] for note in audits[2]["attention"]] == ["waived"]

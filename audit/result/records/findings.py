@@ -196,10 +196,3 @@ class Finding(Record):
         ):
             return False
         return self.model_copy(update={"limits": limits}).excess > 1e-12
-
-    @property
-    def priority(self) -> tuple[int, bool, int, float, float]:
-        """Sorts failures first, then harm before favour, the surest, and the most cases affected."""
-        verdict = ("fail", "warn", "waived", "pass", "not_judged").index(self.verdict)
-        sureness = 0 if self.breach and self.conclusive else 1 if self.evidence == "real_gap" else 2
-        return verdict, self.standing != "worse", sureness, -self.affected, -self.excess

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from audit.catalog import Metric
 from audit.config.schema import Config
+from audit.result.ranking import by_importance, doubt, is_lenient
 from audit.result.records import Finding, Group, Stratum
 from audit.result.words import sureness
 from audit.result.words.voice import Voice
@@ -16,41 +17,16 @@ if TYPE_CHECKING:
 
 _CONCERNS = ("fail", "warn", "waived")
 _FEWEST_TO_BUILD_ON = 5  # cases of the reference, for a shortfall in people
-_OF_ONE_MISTAKE = ("recall", "false_negative_rate", "specificity", "false_positive_rate")
 _USUAL = (
     *("selection_rate", "recall", "false_positive_rate", "precision", "auc", "accuracy", "f1", "macro_f1"),
     *("average_precision", "mean_score", "mae", "rmse", "r2", "mean_error", "mean_prediction", "mean_label"),
 )
 
 
-def is_lenient(finding: Finding) -> bool:
-    """Whether it counts only mistakes in the person's favour. Then a breach has no standing."""
-    return bool(finding.breach) and finding.standing is None and finding.metric in _OF_ONE_MISTAKE
-
-
 def is_useless(finding: Finding) -> bool:
     """Whether it finds a model that a fixed answer would match."""
     gain = finding.group_value if finding.metric == "accuracy_gain" and finding.measure == "value" else None
     return gain is not None and gain <= 0 and not finding.class_
-
-
-def by_importance(findings: Iterable[Finding]) -> list[Finding]:
-    """Failures first, then harm before favour, the surest, a group before everyone, and the most cases."""
-
-    def rank(finding: Finding) -> tuple[object, ...]:
-        verdict, not_harm, sure, *rest = finding.priority
-        if sureness.is_recent(finding):
-            return verdict, False, 0, False, not finding.group, *rest
-        return (
-            verdict,
-            is_lenient(finding) or finding.standing == "better",
-            sure,
-            not_harm,
-            not finding.group,
-            *rest,
-        )
-
-    return sorted(findings, key=rank)
 
 
 def concerns(findings: Iterable[Finding]) -> list[Finding]:
@@ -189,7 +165,7 @@ class Story:
         if len(finding.group) < 2 or not finding.breach:
             return None
         parents = (self._singles.get((_kind(finding), item)) for item in finding.group.items())
-        return next((p for p in parents if p and p.priority[2] <= finding.priority[2]), None)
+        return next((p for p in parents if p and doubt(p) <= doubt(finding)), None)
 
     def siblings(self, finding: Finding) -> list[Finding]:
         """The same check on each group of the same attributes."""

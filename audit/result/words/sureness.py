@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from audit.result.ranking import is_recent
 from audit.result.records import Finding, Recent
 from audit.result.words.names import label
 
@@ -51,11 +52,6 @@ def level(finding: Finding) -> Level:
 def rival(finding: Finding) -> str:
     """The group that a level rests on, where that is not the reference: a larger one gives a surer gap."""
     return label(finding.bound_reference) if finding.bound_reference and finding.evidence != "chance" else ""
-
-
-def is_recent(finding: Finding) -> bool:
-    """The last periods are beyond the limit, and the whole span does not show it for sure."""
-    return bool(finding.recent and finding.recent.breach and not (finding.breach and finding.conclusive))
 
 
 def how_far(recent: Recent) -> str:
