@@ -8,7 +8,7 @@ from tests.helpers import ROOT
 
 # A module may import those on its own line and above.
 ROAD = [
-    ["errors", "signals", "text", "catalog", "notes", "arrays"],
+    ["errors", "signals", "text", "catalog", "notes", "arrays", "shipped"],
     ["config"],
     ["plan", "result"],
     ["source"],

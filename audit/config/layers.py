@@ -4,7 +4,6 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from audit.config import document
 from audit.config.document import Items, KeyPath, Keys
 from audit.config.types import as_list, is_database
 from audit.errors import AuditError
+from audit.shipped import PRESETS
 from audit.text import fold, quoted, suggestion
 
 _SHORT_FOR: dict[KeyPath, str] = {
@@ -56,8 +56,7 @@ class Override(BaseModel):
 
 
 def presets() -> dict[str, Path]:
-    folder = Path(str(resources.files("audit") / "presets"))
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    return {path.stem: path for path in sorted(PRESETS.glob("*.yaml"))}
 
 
 @dataclass

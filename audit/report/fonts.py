@@ -2,14 +2,15 @@
 
 import base64
 from functools import cache
-from importlib import resources, util
+from importlib import util
 from pathlib import Path
 
 from fontTools.ttLib import TTFont
 
+from audit.shipped import TEMPLATES
+
 FAMILY = "Report Sans"
 FALLBACK = "Report Fallback"
-TEMPLATES = Path(str(resources.files("audit") / "templates"))
 SIZE, LEADING = 8.0, 9.5  # of a chart's words, in points
 _WEIGHTS = {400: "Regular", 600: "Semibold"}
 

@@ -7,6 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from audit.report import fonts
+from audit.shipped import TEMPLATES
 from audit.text import printable
 
 
@@ -17,7 +18,7 @@ def clean(text: str, unprintable: frozenset[str]) -> str:
 
 def environment(typeset: Callable[[str], str]) -> jinja2.Environment:
     return jinja2.Environment(
-        loader=jinja2.FileSystemLoader(fonts.TEMPLATES),
+        loader=jinja2.FileSystemLoader(TEMPLATES),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
