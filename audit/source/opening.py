@@ -1,6 +1,6 @@
 """Opens the data that a config names, on the engine that holds it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Sized
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +11,7 @@ from sqlglot import exp
 
 from audit.config import checks
 from audit.config.loader import Settings
+from audit.config.schema import Config
 from audit.config.sections import Data
 from audit.config.types import is_database
 from audit.errors import AuditError
@@ -29,6 +30,8 @@ from audit.source.table import Engine, Need, Part, Relation, relation, without_c
 from audit.text import fold
 
 T = TypeVar("T")
+# Up to these, the same result to the last digit is worth more than the speed of many threads.
+_MODEST_ROWS, _MODEST_BYTES = 3_000_000, 100_000_000
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,7 @@ def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
     with ExitStack() as stack:
         files = stack.enter_context(side_thread())
         notes: list[tuple[str, str]] = []
+        sizes: list[int] = []
         server: Any
         if "pyspark" in frames.library(frame) or (frame is None and data.engine):
             server = stack.enter_context(spark.connect(frame))
@@ -101,6 +105,7 @@ def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
             files.skipped += skipped
             for file in found:
                 files.add(file, role)
+                sizes.append(file.path.stat().st_size)
             opened = open_files(server, found, options, wanted, copy_csv)
             for file, part in zip(found, opened, strict=True):
                 files.watch(file, role, part)
@@ -122,6 +127,8 @@ def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
             refuse_stored_totals(server.engine, main[0], wanted, data)
         else:
             main = [single(server.open_own(frame))]
+        if isinstance(server, Duck) and _sums_fractions(settings.config) and _is_modest(frame, sizes):
+            server.keep_order()
         if data.count:
             selected = settings.config.prediction.count if settings.config.prediction else None
             notes += check_margins(server.engine, main, data, selected, condition)
@@ -137,6 +144,18 @@ def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
             rows = relation(server.engine.dialect, main, needs)
         name = main[0].name if frame is not None or not data.path else Path(data.path or "").name
         yield Source(name, server.engine, rows, condition, files, notes)
+
+
+def _sums_fractions(config: Config) -> bool:
+    """Whether the query adds up floats, whose last digits depend on the order of the rows."""
+    amounts = config.score or config.outcomes or config.task == "regression"
+    uncertain = any(options.probabilities for options in config.attributes.values())
+    return bool(amounts or uncertain or config.data.weight or config.data.cluster)
+
+
+def _is_modest(frame: Any, sizes: list[int]) -> bool:
+    rows = len(frame) if isinstance(frame, Sized) else 0
+    return rows <= _MODEST_ROWS and sum(sizes) <= _MODEST_BYTES
 
 
 def _first_few(notes: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:

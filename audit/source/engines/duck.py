@@ -68,6 +68,10 @@ class Duck:
     def engine(self) -> Engine:
         return Engine(DUCKDB, self._batches)
 
+    def keep_order(self) -> None:
+        """One thread adds up the rows in the same order each time."""
+        self.connection.execute("SET threads = 1")
+
     def columns(self, sql: str) -> tuple[Column, ...]:
         described = self.engine.rows(f"DESCRIBE SELECT * FROM {sql}")
         return tuple(_column(name, type_, DUCKDB.identifier(name)) for name, type_, *_ in described)
