@@ -26,6 +26,9 @@ inputs:
   artifact-name:
     description: The artifact that keeps the reports. It must be unique in a workflow run. Empty for none.
     default: bias-audit
+  upload:
+    description: With false, no artifact is made. GitHub Enterprise Server needs that.
+    default: "true"
   extras:
     description: postgres or spark, for data that lies there.
   python-version:
@@ -78,7 +81,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action-audit"
 
     - name: Keep the reports
-      if: steps.audit.outputs.reports != '' && inputs.artifact-name != ''
+      if: steps.audit.outputs.reports != '' && inputs.artifact-name != '' && inputs.upload != 'false'
       uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name }}

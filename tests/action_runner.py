@@ -42,8 +42,10 @@ def run_action(workspace, scratch, inputs, program=f'exec "{COMMAND}" "$@"', pip
     summary, output = temp / "summary", temp / "output"
     summary.touch()
     for step in ACTION["runs"]["steps"]:
-        conditions = [re.fullmatch(r"(\S+) != ''", part) for part in step.get("if", "").split(" && ") if part]
-        if done.code or not all(context.get(condition[1]) for condition in conditions):
+        conditions = [
+            re.fullmatch(r"(\S+) != '(\w*)'", part) for part in step.get("if", "").split(" && ") if part
+        ]
+        if done.code or not all(context.get(condition[1], "") != condition[2] for condition in conditions):
             continue
         if "upload-artifact" in step.get("uses", ""):
             done.artifact = sorted(os.listdir(filled(step["with"]["path"])))  # noqa: PTH208

@@ -88,3 +88,8 @@ def test_python_and_pango_find_their_libraries(action, tmp_path, monkeypatch):
     done = action({}, program=note + PASSES, pip=note)
     # The stand-in for Python lies two steps below tmp_path, as bin/python does in its installation.
     assert done.recorded("paths") == [f"{tmp_path}/lib:/own", "/opt/brew/lib:/usr/local/lib:/usr/lib"] * 2
+
+
+def test_the_upload_can_be_switched_off(action):
+    done = action({"upload": "false"}, program=PASSES)
+    assert (done.code, done.artifact) == (0, None) and done.outputs["reports"]

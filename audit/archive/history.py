@@ -126,7 +126,8 @@ def _past_run(outline: Outline, config: Config) -> PastRun:
 def _breaches_today(finding: Finding, config: Config) -> bool:
     rule = config.rule_named(finding.rule)
     assert rule
-    low, high = dict[str, tuple](config.limits(rule)).get(finding.measure, (None, None))
+    own = (ends for measure, ends in config.limits(rule).items() if measure == finding.measure)
+    low, high = next(own, (None, None))
     return finding.would_breach(
         Limits(min=low, max=high), rule.ignore_gap_below if finding.measure == "ratio" else None
     )

@@ -27,7 +27,7 @@ def with_stored_line_ends(stored: Result, fresh: Result, settings: Settings) -> 
     files = list(fresh.data.files)
     for index, entry in enumerate(files):
         file = on_disk.get((entry.role, entry.name))
-        if not file or file.gzipped or file.format in ("parquet", "workbook"):
+        if not file or file.gzipped or file.format not in ("csv", "jsonl", None):
             continue
         for other in _hashes_by_line_end(file) - {entry.sha256}:
             if unmatched[entry.role, other]:

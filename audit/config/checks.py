@@ -61,6 +61,12 @@ def _report(config: Config) -> Iterator[Problem]:
     for index, name in enumerate(config.report.metrics or ()):
         if message := metric_problem(config, name):
             yield ("report", "metrics", index), message
+    if config.statute == "nyc_ll144" and config.min_group_share > 0.02:
+        yield (
+            ("min_group_share",),
+            "Local Law 144 lets only a category under 2% of the data be set aside. Set min_group_share to "
+            "0.02 or less.",
+        )
     if not config.report.impact_tables:
         return
     rates = ("favorable_rate", "selection_rate")

@@ -1,5 +1,6 @@
 """Prints the report as PDF/A-3a, with audit.json attached."""
 
+import base64
 import contextlib
 import html
 import io
@@ -16,6 +17,7 @@ from audit.report import fonts
 from audit.result import Result, to_json
 from audit.text import printable
 
+_JPEG = "data:image/jpeg;base64,"
 _PANGO_CURES = {
     "linux": "On Debian or Ubuntu: sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 "
     "libharfbuzz-subset0. On Fedora: sudo dnf install pango.",
@@ -44,6 +46,8 @@ class Printer:
             def fetch(self, url: str, headers: Any = None) -> Any:
                 if url in fonts.files():
                     return weasyprint.urls.URLFetcherResponse(url, fonts.files()[url][2].read_bytes())
+                if url.startswith(_JPEG) and (converted := _without_inks(url)):
+                    return weasyprint.urls.URLFetcherResponse(url, converted)
                 return super().fetch(url, headers)
 
         self.weasyprint, self.fetcher = weasyprint, Fetcher(allowed_protocols={"data"}, allow_redirects=False)
@@ -87,3 +91,16 @@ class Printer:
         return self.weasyprint.HTML(string=page, url_fetcher=self.fetcher).write_pdf(
             font_config=configuration, **options
         )
+
+
+def _without_inks(address: str) -> bytes | None:
+    """A CMYK picture as RGB, the only colours that this PDF/A declares. None for any other."""
+    from PIL import Image
+
+    with contextlib.suppress(OSError, ValueError):  # WeasyPrint passes over a picture that cannot be read
+        picture = Image.open(io.BytesIO(base64.b64decode(address.removeprefix(_JPEG))))
+        if picture.mode == "CMYK":
+            converted = io.BytesIO()
+            picture.convert("RGB").save(converted, "PNG", icc_profile=None)
+            return converted.getvalue()
+    return None

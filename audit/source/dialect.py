@@ -62,7 +62,11 @@ class Dialect:
 
     def fold(self, text: str) -> str:
         """As much of `audit.text.fold` as every engine can do alike."""
-        return self.keep_group(self.lower.format(self.trim(text)), r"^(-?(0|[1-9][0-9]*))\.0+$")
+        return self.tidy(self.lower.format(text))
+
+    def tidy(self, text: str) -> str:
+        """Without the spaces around it, and a whole number without its .0."""
+        return self.keep_group(self.trim(text), r"^(-?(0|[1-9][0-9]*))\.0+$")
 
     def matches(self, text: str, pattern: str) -> str:
         return self._matches.format(text, self.literal(pattern))

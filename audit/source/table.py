@@ -183,13 +183,13 @@ class Relation:
         commas = sign == "." or (sign != "," and self.origins[fold(name)].decimal_commas)
         return dialect.try_double(f"REPLACE({text}, ',', '.')" if commas else text)
 
-    def folded(self, name: str) -> str:
+    def folded(self, name: str, keep_case: bool = False) -> str:
         """The text in which values are compared. Engines print a large whole float each in its own way."""
         dialect, column, text = self.dialect, self.column(name), self.written(name)
         if column.kind == "float":
             whole = f"ABS({column.sql}) < 1e18 AND {column.sql} = FLOOR({column.sql})"
             text = f"CASE WHEN {whole} THEN {dialect.text(f'CAST({column.sql} AS BIGINT)')} ELSE {text} END"
-        return f"NULLIF({dialect.fold(text)}, '')"
+        return f"NULLIF({dialect.tidy(text) if keep_case else dialect.fold(text)}, '')"
 
     def local_time(self, name: str, timezone: str) -> str:
         """The column's text, with any ISO time that names its zone moved into `timezone`."""

@@ -332,11 +332,14 @@ class Rows:
         return rows | {"w": f"{total}(n * w)", "w2": f"{total}(n * w * w)", "weightless": weightless}
 
     def _identifier(self, name: str) -> str:
-        """NULL where the cell is empty."""
+        """NULL where the cell is empty. An id is no name, so its case counts."""
         relation = self.source.relation
         if (column := relation.column(name)).kind == "number":  # far quicker than its text
             return column.sql
-        return f"CASE WHEN NOT {relation.is_missing(name)} THEN {relation.folded(name)} END"
+        return (
+            f"CASE WHEN NOT {relation.is_missing(name)} THEN {relation.folded(name, not self.plan.old_gate)} "
+            "END"
+        )
 
     def _text(self, column: str) -> str:
         return f"COALESCE({self.source.relation.text(column)}, '')"

@@ -24,8 +24,9 @@ report:
       text: >-
         A selection rate below four fifths of the highest group's is generally taken as evidence of
         adverse impact. Exactly 80% is not. A smaller gap can still count where it is significant
-        both statistically and practically. A larger one may be excused only where the numbers are small
-        and it is not statistically significant. This is a rule of thumb from US employment and no general
+        both statistically and practically. A larger one may be excused where the numbers are small and
+        it is not statistically significant, or where special recruiting has made the pool of applicants
+        atypical. This is a rule of thumb from US employment and no general
         test of a model. The EEOC has begun to rescind these guidelines (RIN 3046-AB43); no final rule
         was found.
       citation: 29 CFR 1607.4(D), as quoted in secondary sources; checked in December 2026

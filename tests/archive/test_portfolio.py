@@ -15,8 +15,8 @@ import audit
 from audit.archive.portfolio import Terms, gather
 from audit.result import to_json
 from audit.result.records import Recent, Suppression
-from tests.helpers import ROOT
-from tests.support import WAIVER, at, audited, command, tree
+from tests.helpers import ROOT, run
+from tests.support import WAIVER, at, audited, command, gate, tree
 
 NOW = "2026-03-10T12:00:00+00:00"
 STORED = ROOT / "tests/stored/format-1"
@@ -74,7 +74,7 @@ def test_the_worst_come_first(tmp_path, store):
         store(kind, f"deep/.hidden/{name}", name)
     audits = found(tmp_path).audits
     assert [a.name for a in audits] == list("edcba")
-    assert list(map(attention, audits)) == [["fail"], ["incomplete"], ["waiver_ending"], [], []]
+    assert list(map(attention, audits)) == [["fail"], ["incomplete"], ["waived", "waiver_ending"], [], []]
 
 
 JAN, FEB, YEAR = "2026-01-01..2026-02-01", "2026-02-01..2026-03-01", "2025-03-01..2026-03-01"
@@ -175,7 +175,7 @@ def test_a_public_edition_is_its_full_run_and_opens_alone(tmp_path, store):
 )
 def test_waivers_and_age(store, now, terms, expected):
     (entry,) = found(store("waived", "m"), now=f"{now}T00:00:00+00:00", **terms).audits
-    assert (attention(entry), entry.stale) == (expected, "stale" in expected)
+    assert (attention(entry), entry.stale) == (["waived", *expected], "stale" in expected)
 
 
 def test_a_late_gap_needs_attention_though_the_audit_passes(store, results):

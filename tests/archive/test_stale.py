@@ -19,7 +19,8 @@ def passed(tmp_path):
 
 
 def run(folder, formats, *more):
-    command(folder, "run", "config.yaml", "--out", "out", "--formats", formats, *more)
+    done = command(folder, "run", "config.yaml", "--out", "out", "--formats", formats, *more)
+    assert done.code in (0, 1), done.err
     return sorted(tree(folder / "out"))
 
 
@@ -39,7 +40,7 @@ def test_a_users_own_files_stay_whatever_their_names(passed):
 
 def test_the_baseline_and_the_data_stay(passed):
     assert run(passed, "csv", "--baseline", "out") == ["audit.json", "findings.csv", "metrics.csv"]
-    config = {"data": "out/metrics.csv", "attributes": ["attribute"], "outcomes": {"size": "n"}}
+    config = {"data": "out/metrics.csv", "attributes": ["attribute"], "outcomes": {"size": "value"}}
     lay_out(passed, None, config)
     assert run(passed, "json") == ["audit.json", "metrics.csv"]
 

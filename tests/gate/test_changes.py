@@ -54,6 +54,6 @@ def test_compare_gives_both_figures_in_every_form(tmp_path):
     for form in ("text", "markdown"):
         done = command(tmp_path, "compare", "old", "new", "--print", form)
         assert done.code == 0
-        assert all(part in done.out for part in ("Resolved", "0.50 (", "0.75 (", "limits changed"))
+        assert all(part in done.out for part in ("Limit changed", "0.50 (", "0.75 (", "rule was changed"))
     (change,) = json.loads(command(tmp_path, "compare", "old", "new", "--print", "json").out)["changes"]
     assert (change["before"]["value"], round(change["after"]["value"], 12)) == (0.5, 0.75)

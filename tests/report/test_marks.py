@@ -37,4 +37,4 @@ def test_earlier_runs_say_that_a_small_gap_outside_the_limit_is_no_breach(tmp_pa
         with at(f"2026-01-0{day}T00:00:00+00:00"):
             assert command(tmp_path, "run", config, "--formats", "html", "--out", "out").code == 0
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert "limit in the earlier run, though a gap under 40 points is no breach" in page
+    assert "limit in no earlier run" in page

@@ -137,5 +137,5 @@ def test_a_public_edition_says_what_it_withholds_and_a_full_one_that_it_identifi
     for text in every_format(public).values():
         assert "with 1 failure among them" in text and "2 of 40" not in text
     assert "--suppress-below 5" not in page_one(public) and "for the full report" in page_one(public)
-    assert "for each group shown, but a withheld check fails" in page_one(public)
+    assert "for each group shown" in page_one(public) and "withheld check fails" not in page_one(public)
     assert re.search(r"Withheld from this edition\. [^.]*C", every_format(public)["html"])
