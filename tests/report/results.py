@@ -2,15 +2,22 @@
 
 import html
 import re
+from contextlib import chdir
 from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
 import audit
+from audit.archive import history
+from audit.archive.public import public_edition
+from audit.config.loader import load_config
 from audit.report.formats import render
 from audit.report.github import annotations
-from tests.helpers import CONFIGS
+from tests.helpers import CONFIGS, lay_out, selections
+from tests.support import at, gate
 
 ODD_NAMES = [
     "<script>alert(1)</script>",
@@ -52,8 +59,31 @@ def example(name):
     return lambda: audit.run(CONFIGS / f"{name}.yaml")
 
 
+def with_history():
+    """The third run of an audit whose gap widens, with some people of unknown group."""
+    with TemporaryDirectory() as folder, chdir(folder):
+        for selected in (55, 50, 40):
+            rows = selections(A=(600, 1000), B=(10 * selected, 1000)) + ",1 *20\n,0 *20"
+            config = lay_out(Path(), rows, gate(history="past", positive_is="favorable"))
+            result = audit.run(config)
+            history.keep(load_config(config), result, {})
+    return result
+
+
+def on_one_day(make):
+    def made():
+        with at("2026-06-30T12:00:00Z"):
+            return make()
+
+    return cache(made)
+
+
+EXAMPLES = [path.stem for path in sorted(CONFIGS.glob("*.yaml"))]
+OF_EACH_SECTION = ["with a history", "waived and changed", "incomplete", "public"]  # what no example shows
 _MAKERS = {
-    **{path.stem: example(path.stem) for path in sorted(CONFIGS.glob("*.yaml"))},
+    **{name: example(name) for name in EXAMPLES},
+    "with a history": with_history,
+    "public": lambda: public_edition(RESULTS["hiring"](), 5),
     "odd names": lambda: audited(ODD_NAMES, title="<b>Title</b>"),
     "long names": lambda: audited(LONG_NAMES, 6_000, attributes=["g", "h"], intersections=[["g", "h"]]),
     "incomplete": lambda: audited(list("ABC"), 40),
@@ -73,7 +103,7 @@ _MAKERS = {
         ],
     ),
 }
-RESULTS = {name: cache(make) for name, make in _MAKERS.items()}
+RESULTS = {name: on_one_day(make) for name, make in _MAKERS.items()}
 
 
 def page_of(result):
