@@ -32,11 +32,11 @@ from audit.result.records import (
     fact,
     finite,
 )
-from audit.result.words import Voice, notes
 from audit.source.opening import Source
 from audit.tally.dates import Window
 from audit.tally.digest import tally_sha256
 from audit.tally.tally import Tally
+from audit.words import Voice, notes
 
 
 def assemble(settings: Settings, source: Source, tally: Tally, context: RunContext, assets: Assets) -> Result:

@@ -1,7 +1,7 @@
 """The table of notes: what each code means for the verdict, and where it is told.
 
 `blocks` turns a pass into `incomplete`. A `caution` stands beside the verdict in every output. `info` is for
-the appendix. The sentence of each code is in `audit.result.words`.
+the appendix. The sentence of each code is in `audit.words`.
 """
 
 from typing import Literal, NamedTuple

@@ -16,12 +16,12 @@ from audit.errors import AuditError
 from audit.plan import compile_plan
 from audit.provenance import RunContext
 from audit.result import Result
-from audit.result.words import put_into_words
 from audit.source import opening
 from audit.source.opening import Source
 from audit.source.table import ColumnError
 from audit.tally.counting import Progress, count
 from audit.text import fold
+from audit.words import put_into_words
 
 
 def configure(

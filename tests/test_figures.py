@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from audit.catalog import METRICS
-from audit.result import figures
+from audit.words import figures
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from audit.archive.verify import attached_result, verify
 from audit.provenance import config_sha256
 from audit.report.formats import render
 from audit.result import FORMAT_VERSION, to_json
-from audit.result.words import readable
+from audit.words import readable
 from tests.helpers import CONFIGS, lay_out
 from tests.support import command
 

@@ -14,8 +14,8 @@ from audit.gate.comparisons import PARITY
 from audit.gate.findings import Ruling, findings_of
 from audit.gate.study import Study
 from audit.plan import WHOLE, Decision, Scope
+from audit.result.ranking import by_importance
 from audit.result.records import Alternative, Figure, Finding, Headcount, Search, Verdict, finite
-from audit.result.words import by_importance
 from audit.stats.estimate import Estimate, Interval, apart
 from audit.stats.paired import PairedRates
 

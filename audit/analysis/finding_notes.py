@@ -12,8 +12,8 @@ from audit.gate.findings import Ruling, findings_of
 from audit.gate.hidden import against_the_best
 from audit.gate.study import Study
 from audit.plan import CHAMPION, WHOLE, Plan
+from audit.result.ranking import by_importance
 from audit.result.records import Fact, Finding, fact
-from audit.result.words import by_importance
 from audit.stats.estimate import critical
 from audit.stats.membership import span_of
 from audit.text import means_unknown

@@ -8,10 +8,10 @@ from audit.config.loader import Settings
 from audit.errors import AuditError
 from audit.provenance import RunContext, local_day, now
 from audit.result import Result, load
-from audit.result.figures import plural
 from audit.result.records import EarlierRun, RunComparison
-from audit.result.words import Voice, notes
 from audit.tally.dates import Window
+from audit.words import Voice, notes
+from audit.words.figures import plural
 
 Stored = Result | str | PathLike[str]
 

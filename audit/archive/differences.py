@@ -10,9 +10,9 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from audit import words as wording
 from audit.notes import kind_of
 from audit.result import Result
-from audit.result import words as wording
 from audit.result.records import Change, DataFacts, Finding, Note, Suppression
 from audit.result.stored import unknown_parts
 

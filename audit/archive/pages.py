@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import pypdf
 
+from audit import words
 from audit.errors import AuditError
 from audit.report.formats import render
-from audit.result import Result, words
+from audit.result import Result
 from audit.text import quoted
 
 # Every release starts a line of page one with the verdict, after its mark.

@@ -10,6 +10,7 @@ from datetime import datetime
 from operator import itemgetter
 from pathlib import Path
 
+from audit import words
 from audit.archive import history
 from audit.archive.runs import (
     GRAVITY,
@@ -23,13 +24,13 @@ from audit.archive.runs import (
 )
 from audit.errors import AuditError
 from audit.gate.changes import find_changes
-from audit.result import Result, ranking, words
-from audit.result.figures import plural
+from audit.result import Result, ranking
 from audit.result.portfolio import Attention, Audit, Changed, EndingWaiver, Gap, Portfolio, Run, Unreadable
 from audit.result.records import Change, Finding
 from audit.result.tables import Row, period_name
 from audit.tally.dates import Window
 from audit.text import fold, listing, natural_order, printable
+from audit.words.figures import plural
 
 FINDING_COLUMNS = (*RUN_COLUMNS, "created", "run")
 _AT = {name: place for place, name in enumerate(RUN_COLUMNS)}

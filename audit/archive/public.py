@@ -18,7 +18,6 @@ from audit.notes import kind_of
 from audit.provenance import config_sha256
 from audit.result import Result
 from audit.result.disclosure import fewest_rows, small_groups
-from audit.result.figures import plural
 from audit.result.records import (
     Adjusted,
     AdverseImpact,
@@ -38,8 +37,9 @@ from audit.result.records import (
     UnknownBounds,
 )
 from audit.result.stored import require_known_config
-from audit.result.words import put_into_words
-from audit.result.words.cautions import NOT_THE_SUMMARY
+from audit.words import put_into_words
+from audit.words.cautions import NOT_THE_SUMMARY
+from audit.words.figures import plural
 
 Record = TypeVar("Record", bound=BaseModel)
 STRATA = "comparisons under a control"

@@ -7,7 +7,7 @@ from audit.archive import releases
 from audit.archive.public import STRATA, WAIVERS, public_edition
 from audit.result import Result
 from audit.result.records import Finding
-from audit.result.words import put_into_words
+from audit.words import put_into_words
 
 
 def same_edition(stored: Result, fresh: Result) -> Result:

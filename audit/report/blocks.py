@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from math import ceil
 from typing import Any, TypeVar
 
+from audit import words
 from audit.catalog import Metric
 from audit.report.charts.bars import Mark, Track
 from audit.report.charts.panels import PanelChart
-from audit.result import Result, figures, words
+from audit.result import Result
 from audit.result.records import Figure, Finding
-from audit.result.words import sureness
+from audit.words import figures, sureness
 
 T = TypeVar("T")
 SYMBOLS = {

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from audit.result import Result, words
+from audit import words
+from audit.result import Result
 from audit.result.records import Finding
-from audit.result.words import cautions
 from audit.text import printable
+from audit.words import cautions
 
 _MOST = 10  # of each level, that GitHub shows for one step
 _LONGEST = 4_000  # the runner cuts a message at 4,096 characters

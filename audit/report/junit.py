@@ -5,9 +5,10 @@ import xml.etree.ElementTree as ET
 from collections import Counter
 from collections.abc import Iterator
 
-from audit.result import Result, words
-from audit.result.words import cautions
+from audit import words
+from audit.result import Result
 from audit.text import printable
+from audit.words import cautions
 
 # Only a pass is green. GitLab shows no text for a green case, so a warning there would go unseen.
 _TAGS = {"fail": "failure", "warn": "skipped", "waived": "skipped", "not_judged": "skipped"}

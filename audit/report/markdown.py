@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from urllib.parse import quote
 
+from audit import words
 from audit.config.schema import Config
-from audit.result import Result, figures, words
-from audit.result.figures import plural
+from audit.result import Result
 from audit.result.records import Change, Finding
-from audit.result.words import Story, Voice, cautions, messages, reasons, replacement, standing
 from audit.text import printable
+from audit.words import Story, Voice, cautions, figures, messages, reasons, replacement, standing
+from audit.words.figures import plural
 
 # A comment on GitHub holds 65,536 characters. Five tables and eight lists of these sizes stay under that.
 _TABLE = 8_000

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 import jinja2
 from markupsafe import Markup
 
+from audit import words
 from audit.report import blocks, features, templating
 from audit.report.charts.canvas import Picture
 from audit.report.charts.panels import PHONE, PanelChart
 from audit.report.views import extras, findings, groups, impact, method, overview, people, scores, trend
 from audit.report.views.parts import parts_of
-from audit.result import Result, figures, words
-from audit.result.words import cautions
+from audit.result import Result
+from audit.words import cautions, figures
 
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 _RIGHT_TO_LEFT_RUN = re.compile(

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
+from audit import words
 from audit.report import spreadsheet, templating
 from audit.report.charts import sparkline
 from audit.report.formats import FILES, PAGE_SIGN, PDF_SIGN
-from audit.result import words
-from audit.result.figures import plural
 from audit.result.portfolio import Audit, Portfolio
 from audit.result.tables import FINDING_COLUMNS, Row, finding_row
+from audit.words.figures import plural
 
 SIGNS = {
     "portfolio.html": PAGE_SIGN,

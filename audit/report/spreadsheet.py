@@ -19,8 +19,8 @@ from audit.result.tables import (
     metric_rows,
     period_rows,
 )
-from audit.result.words import group_name, grouping_name
 from audit.text import printable
+from audit.words import group_name, grouping_name
 
 # Where Excel splits at semicolons, a formula may also start after one.
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])")

@@ -10,8 +10,9 @@ from typing import Any, TextIO
 
 import typer
 
+from audit import words
 from audit.config.schema import Config
-from audit.result import Result, words
+from audit.result import Result
 from audit.result.records import Change
 from audit.text import printable
 
@@ -42,6 +43,10 @@ def line(label: str, text: str, stream: TextIO, indent: int = 0) -> None:
         )
         text = wrapped[len(start) :]
     typer.echo(typer.style(start, fg=_COLOURS.get(label.capitalize()), bold=True) + text, file=stream)
+
+
+def as_text(result: Result) -> str:
+    return "\n  ".join(printable(f"{label}: {text}") for label, text in words.summary(result))
 
 
 def print_summary(result: Result) -> None:

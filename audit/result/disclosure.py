@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from audit.config.schema import Config
+from audit.result.model import Result
 from audit.result.records import Cases, Figure, Group, GroupName, Stage
-
-if TYPE_CHECKING:
-    from audit.result.model import Result
 
 SMALL = 5
 
@@ -20,7 +18,7 @@ class Cell(NamedTuple):
     decision: str | None
 
 
-def small_groups(result: "Result", below: int = SMALL) -> list[GroupName]:
+def small_groups(result: Result, below: int = SMALL) -> list[GroupName]:
     """The groups that expose people: a count in them may be of 1 to `below` − 1 people, or all in them got
     one decision. A segment's or a stratum's group is named with it, and {} is everyone."""
     fewest = fewest_rows(result, below)
@@ -28,7 +26,7 @@ def small_groups(result: "Result", below: int = SMALL) -> list[GroupName]:
     return list({frozenset(name.items()): name for name in (*small, *_with_one_decision(result))}.values())
 
 
-def _with_one_decision(result: "Result") -> Iterator[GroupName]:
+def _with_one_decision(result: Result) -> Iterator[GroupName]:
     def decisions(group: Group) -> int:
         return len({cell.decision for cell, rows in (cells(group, result.config) or {}).items() if rows})
 
@@ -38,7 +36,7 @@ def _with_one_decision(result: "Result") -> Iterator[GroupName]:
             yield from (segment.segment | group.group for group in segment.groups if decisions(group) == 1)
 
 
-def fewest_rows(result: "Result", people: int) -> int:
+def fewest_rows(result: Result, people: int) -> int:
     """The fewest rows that are sure to be of that many people. A cluster is taken to be one person."""
     data = result.data
     if not data.clusters:
@@ -50,7 +48,7 @@ def fewest_rows(result: "Result", people: int) -> int:
 class OutcomeCounts:
     """The counts that a reader can work out from a group's numeric outcomes."""
 
-    def __init__(self, result: "Result") -> None:
+    def __init__(self, result: Result) -> None:
         every = [(group, _pools(group, passed)) for group, passed in _with_stages(result)]
         self._pool_of: dict[str, str] = {}
         self._ends: dict[str, tuple[float, float]] = {}
@@ -84,7 +82,7 @@ def passed_stages(group: Group, stages: Sequence[Stage] | None) -> dict[str, int
     return {name: one.selected or 0 for name, one in own}
 
 
-def _with_stages(result: "Result") -> Iterator[tuple[Group, dict[str, int]]]:
+def _with_stages(result: Result) -> Iterator[tuple[Group, dict[str, int]]]:
     if result.config.outcomes:
         yield from ((group, passed_stages(group, result.stages)) for group in result.groups)
         for segment in result.segments or ():
@@ -114,7 +112,7 @@ def _tightest_pool(outcome: str, pools: Sequence[dict[str, int]]) -> str:
     return min(holding, key=pools[0].__getitem__, default=own)
 
 
-def _two_values(result: "Result", outcome: str) -> tuple[float, float] | None:
+def _two_values(result: Result, outcome: str) -> tuple[float, float] | None:
     """As the result records them, or 0 and 1 where every group's mean is a whole share of its rows."""
     if ends := (result.data.two_valued or {}).get(f"outcome {outcome}"):
         return ends
@@ -207,7 +205,7 @@ def _split(group: Group, config: Config, rate: str, total: int) -> dict[str, int
     return {"yes": count(group.metrics), "no": total - count(group.metrics)}
 
 
-def _counts(result: "Result") -> Iterator[tuple[GroupName, Iterable[int]]]:
+def _counts(result: Result) -> Iterator[tuple[GroupName, Iterable[int]]]:
     tables: list[tuple[GroupName, Iterable[Group]]] = [({}, result.groups), ({}, result.champion or ())]
     tables += [({}, stage.groups) for stage in result.stages or ()]
     tables += [({}, period.groups) for period in result.periods or ()]

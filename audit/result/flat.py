@@ -11,24 +11,21 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING
 
+from audit.result.model import Result
 from audit.result.records import GroupName
 from audit.result.tables import figures_of, scopes
-
-if TYPE_CHECKING:
-    from audit.result.model import Result
 
 _LONGEST_STEP = 80
 _CHANGED = "--"  # marks a name that had to be changed, so no name that is kept may hold it
 _PLAIN = re.compile(r"\w+([ -]\w+)*")
 
 
-def flat_metrics(result: "Result") -> dict[str, float]:
+def flat_metrics(result: Result) -> dict[str, float]:
     return {"/".join(steps): float(value) for *steps, value in _entries(result) if value is not None}
 
 
-def _entries(result: "Result") -> Iterator[tuple]:
+def _entries(result: Result) -> Iterator[tuple]:
     yield "audit", "passed", result.verdict == "pass"
     yield "audit", "rows_used", result.data.rows_used
     counts = Counter[str](finding.verdict for finding in result.findings)

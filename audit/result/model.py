@@ -7,8 +7,6 @@ from pydantic import Field, model_validator
 
 from audit.config.layers import Override
 from audit.config.schema import Config
-from audit.result.flat import flat_metrics
-from audit.result.notebook import notebook_view
 from audit.result.records import (
     Alternative,
     Assets,
@@ -34,9 +32,6 @@ from audit.result.records import (
     Verdict,
     only_if_set,
 )
-from audit.result.tables import FINDING_COLUMNS, METRIC_COLUMNS, finding_rows, metric_rows
-from audit.result.words import summary
-from audit.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,9 +87,13 @@ class Result(Record):
         """Everyone's figures. Only a public edition can lack them."""
         return self.groups[0] if self.groups and not self.groups[0].group else None
 
+    # Conveniences. Each calls outward when it is used, so that this module imports nothing after it.
+
     def metrics_frame(self) -> "pd.DataFrame":
         """One row for each metric of each group. `scope` tells the whole from its parts."""
         import pandas as pd
+
+        from audit.result.tables import METRIC_COLUMNS, metric_rows
 
         return pd.DataFrame(metric_rows(self), columns=METRIC_COLUMNS)
 
@@ -102,10 +101,14 @@ class Result(Record):
         """One row for each finding."""
         import pandas as pd
 
+        from audit.result.tables import FINDING_COLUMNS, finding_rows
+
         return pd.DataFrame(finding_rows(self), columns=FINDING_COLUMNS)
 
     def flat_metrics(self) -> dict[str, float]:
         """Every figure that is defined, under a key that MLflow accepts and that stays from run to run."""
+        from audit.result.flat import flat_metrics
+
         return flat_metrics(self)
 
     def assert_passed(self) -> None:
@@ -115,9 +118,13 @@ class Result(Record):
             raise AssertionError(str(self))
 
     def __str__(self) -> str:
-        return "\n  ".join(printable(f"{label}: {text}") for label, text in summary(self))
+        from audit.report.terminal import as_text
+
+        return as_text(self)
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
+        from audit.report.notebook import notebook_view
+
         return notebook_view(self)

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from audit.result import words
+from audit.result.model import Result
+from audit.result.names import group_name, grouping_name
 from audit.result.records import DataFacts, Figure, Finding, Group, GroupName
-
-if TYPE_CHECKING:
-    from audit.result.model import Result
 
 Row = tuple[Any, ...]
 
@@ -54,7 +52,7 @@ class GroupTable(NamedTuple):
     groups: tuple[Group, ...]
 
 
-def scopes(result: "Result") -> Iterator[GroupTable]:
+def scopes(result: Result) -> Iterator[GroupTable]:
     yield GroupTable("whole", None, None, result.groups)
     for stage in result.stages or ():
         yield GroupTable("stage", None, stage.stage, stage.groups)
@@ -73,10 +71,10 @@ def figures_of(group: Group) -> Iterator[tuple[str | None, str, Figure]]:
         yield from ((class_, metric, figure) for metric, figure in own.metrics.items())
 
 
-def metric_rows(result: "Result") -> list[Row]:
+def metric_rows(result: Result) -> list[Row]:
     return [
         (
-            *(_attribute(group.group), words.group_name(group.group), class_, group.n),
+            *(_attribute(group.group), group_name(group.group), class_, group.n),
             *(metric, f.value, f.low, f.high, scope.kind, _segment(scope.segment), scope.stage),
         )
         for scope in scopes(result)
@@ -85,12 +83,12 @@ def metric_rows(result: "Result") -> list[Row]:
     ]
 
 
-def finding_rows(result: "Result") -> list[Row]:
+def finding_rows(result: Result) -> list[Row]:
     period = period_name(result.data)
     return [finding_row(f, result.verdict, result.config.name, period) for f in result.findings]
 
 
-def period_rows(result: "Result") -> list[Row]:
+def period_rows(result: Result) -> list[Row]:
     """The findings of a trend's periods. They count the same people again, so they stand apart."""
     return [
         finding_row(f, result.verdict, result.config.name, period.period)
@@ -99,7 +97,7 @@ def period_rows(result: "Result") -> list[Row]:
     ]
 
 
-def explanation_rows(result: "Result") -> Iterator[Row]:
+def explanation_rows(result: Result) -> Iterator[Row]:
     """The gap is `remaining` plus `mix`, and the mix is the sum of the rows of `column`."""
     for f in result.findings:
         if not (found := f.explanation):
@@ -109,11 +107,11 @@ def explanation_rows(result: "Result") -> Iterator[Row]:
             *(("column", column, figure) for column, figure in found.parts.items()),
             *(("left_out", column, Figure(value=alone)) for column, alone in found.left_out.items()),
         ]
-        check = f.id, f.rule, _attribute(f.group), words.group_name(f.group), f.class_, _segment(f.segment)
+        check = f.id, f.rule, _attribute(f.group), group_name(f.group), f.class_, _segment(f.segment)
         yield from ((*check, f.stage, part, column, *_ends(figure)) for part, column, figure in parts)
 
 
-def alternative_rows(result: "Result") -> Iterator[Row]:
+def alternative_rows(result: Result) -> Iterator[Row]:
     """Each finding under each alternative, whose own verdict is the row's `audit_verdict`."""
     name, period = result.config.name, period_name(result.data)
     for other in result.alternatives or ():
@@ -127,8 +125,8 @@ def finding_row(f: Finding, audit_verdict: str, name: str, period: str | None) -
     """Every finding of an incomplete audit may be a pass, so each row carries the audit's own verdict."""
     test, recent, adjusted, unknown = f.adverse_impact, f.recent, f.adjusted, f.unknown_bounds
     return (
-        *(f.id, f.rule, f.metric, f.measure, f.severity, _attribute(f.group), words.group_name(f.group)),
-        *(f.class_, f.against, f.reference and words.group_name(f.reference), f.limits.min, f.limits.max),
+        *(f.id, f.rule, f.metric, f.measure, f.severity, _attribute(f.group), group_name(f.group)),
+        *(f.class_, f.against, f.reference and group_name(f.reference), f.limits.min, f.limits.max),
         *(*_fields(f), audit_verdict, name, period, _segment(f.segment), *_evidence(f)),
         *((test.z, test.p_value, test.fisher_p) if test else (None, None, None)),
         f.shortfall,
@@ -172,11 +170,11 @@ def _ends(figure: Figure | None) -> Row:
 
 
 def _attribute(group: GroupName) -> str:
-    return words.grouping_name(group) if group else "overall"
+    return grouping_name(group) if group else "overall"
 
 
 def _segment(segment: GroupName | None) -> str | None:
     """With its columns, as two segmentations may have a value in common."""
     if not segment:
         return None
-    return ", ".join(f"{column}: {words.group_name({column: value})}" for column, value in segment.items())
+    return ", ".join(f"{column}: {group_name({column: value})}" for column, value in segment.items())

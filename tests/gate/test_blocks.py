@@ -11,8 +11,8 @@ from audit.notes import KINDS
 from audit.report.formats import render
 from audit.report.github import annotations
 from audit.result import to_json
-from audit.result.words.notes import SENTENCES
 from audit.text import means_unknown
+from audit.words.notes import SENTENCES
 from tests.archive.test_verify import of_release, verified
 from tests.gate.test_accounts import HIRING, PARITY, labelled, usual
 from tests.helpers import finding, run, selections

@@ -1,4 +1,4 @@
-"""The text of every example in every format. It guards wording and layout only: `make snapshots` renews it."""
+"""The text of every example in every format. It guards wording and layout only."""
 
 import html
 import os

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from audit.result import words
-from audit.result.figures import plural
+from audit import words
 from audit.result.portfolio import Audit, Run
 from audit.result.records import Finding
+from audit.words.figures import plural
 
 _MOST = 24
 _WIDTH, _HEIGHT, _EDGE = 132, 26, 4

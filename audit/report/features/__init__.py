@@ -18,7 +18,7 @@ from audit.report.features import (
     unknowns,
 )
 from audit.report.views.parts import Part
-from audit.result.words import Story
+from audit.words import Story
 
 Builder = Callable[[Story, Sequence[Part]], Iterator[Block]]
 

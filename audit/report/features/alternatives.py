@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from audit import words
 from audit.report.blocks import (
     SYMBOLS,
     Block,
@@ -23,9 +24,8 @@ from audit.report.charts.panels import Curve, Dot, Panel, PanelChart
 from audit.report.charts.scale import Scale
 from audit.report.features.common import is_outside, limits, measure_scale, sentences
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Alternative, Finding, Headcount, Search
-from audit.result.words import Story, remedies
+from audit.words import Story, figures, remedies
 
 _GROUPS, _GROUPS_FOLDED = 7, 12
 _SHORT = {

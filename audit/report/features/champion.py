@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from audit import words
 from audit.catalog import Metric
 from audit.report.blocks import (
     Bar,
@@ -26,9 +27,8 @@ from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
 from audit.report.features.common import check_of, limits, sentences
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Finding, Group
-from audit.result.words import Story
+from audit.words import Story, figures
 
 _PRINTED, _FOLDED, _ROWS = 3, 9, 20
 _DOTS = "Hollow dots: the champion. Filled dots: the new model."

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from audit import words
 from audit.report.blocks import Block, Paragraph
 from audit.report.features.common import sentences
 from audit.report.views.parts import Part
-from audit.result import figures, words
-from audit.result.words import Story, sureness
+from audit.words import Story, figures, sureness
 
 
 def blocks(story: Story, _parts: Sequence[Part]) -> Iterator[Block]:

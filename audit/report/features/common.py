@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
+from audit import words
 from audit.report.blocks import axis_label, confidence, tone
 from audit.report.charts.bars import Track
 from audit.report.charts.scale import Scale
-from audit.result import words
 from audit.result.records import Finding
-from audit.result.words import Story, Voice
-from audit.result.words.sureness import is_trouble
+from audit.words import Story, Voice
+from audit.words.sureness import is_trouble
 
 _RATIO_REACH = 0.02, 50
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from audit import words
 from audit.report.blocks import Block, Cell, Folded, Rows, Table, grouped, marked
 from audit.report.features.common import people_short, scoped_label, sentences
 from audit.report.views import comparison
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Finding
-from audit.result.words import Story
-from audit.result.words.sureness import is_trouble
+from audit.words import Story, figures
+from audit.words.sureness import is_trouble
 
 _CHECKS, _ROWS, _PRINTED, _FOLDED = 6, 8, 2, 10
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from audit import words
 from audit.report.blocks import (
     Bar,
     Bars,
@@ -22,9 +23,8 @@ from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
 from audit.report.features.common import measured, scoped_label, sentences
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Explanation, Figure, Finding, Proxy
-from audit.result.words import Story, reasons
+from audit.words import Story, figures, reasons
 
 _FOLDED, _ROWS = 5, 6
 

@@ -4,13 +4,13 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from audit import words
 from audit.report import blocks
 from audit.report.blocks import Block, Cell, Folded, Rows, Table
 from audit.report.features.common import sentences, the_rule
-from audit.result import words
 from audit.result.records import Finding, Group
-from audit.result.words import Story
-from audit.result.words.sureness import is_trouble
+from audit.words import Story
+from audit.words.sureness import is_trouble
 
 COLUMNS = 6
 ROWS, _ROWS_FOLDED = 20, 200

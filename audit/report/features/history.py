@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from audit import words
 from audit.report.blocks import (
     SYMBOLS,
     Block,
@@ -18,10 +19,9 @@ from audit.report.charts.panels import Dot, Panel, PanelChart
 from audit.report.charts.scale import Scale
 from audit.report.features.common import is_outside, limits, measure_scale, sentences
 from audit.report.views.parts import Part
-from audit.result import words
 from audit.result.records import Finding, PastRun
-from audit.result.words import Story
-from audit.result.words.sureness import is_trouble
+from audit.words import Story
+from audit.words.sureness import is_trouble
 
 _PANELS, _QUIET_PANELS, _ON_PAPER = 6, 3, 12
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from audit import words
 from audit.catalog import Metric
 from audit.report.blocks import (
     Bar,
@@ -23,9 +24,8 @@ from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
 from audit.report.features.common import check_of, lines_key, scoped_label, sentences, the_rule
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Group
-from audit.result.words import Story
+from audit.words import Story, figures
 
 _PRINTED, _FOLDED, _ROWS = 3, 12, 12
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from audit import words
 from audit.report.blocks import Bar, Bars, Block, Cell, Folded, Paragraph, cut_line, grouped, status
 from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
@@ -16,10 +17,9 @@ from audit.report.features.common import (
     the_rule,
 )
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Finding, Membership
-from audit.result.words import Story
-from audit.result.words.sureness import is_trouble
+from audit.words import Story, figures
+from audit.words.sureness import is_trouble
 
 _PRINTED, _FOLDED, _ROWS, _ALL = 2, 6, 10, 6
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from audit import words
 from audit.report.blocks import Bar, Bars, Block, Cell, Paragraph, cut_line, grouped
 from audit.report.charts.bars import Mark
 from audit.report.features.common import check_of, lines_key, measure_track, scoped_label, sentences, the_rule
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Finding, Recent
-from audit.result.words import Story, sureness
-from audit.result.words.names import in_period
+from audit.words import Story, figures, sureness
+from audit.words.names import in_period
 
 _CHARTS, _ROWS = 3, 8
 

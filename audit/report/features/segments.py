@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from audit import words
 from audit.report.blocks import Block, Cell, Paragraph, Rows, Table, cut_line, figure_cell, grouped, key
 from audit.report.features.common import check_of, segment_label
 from audit.report.features.grid import COLUMNS, ROWS, Grid, Side, uncompared
 from audit.report.views.parts import Part, part_of
-from audit.result import words
-from audit.result.figures import plural
 from audit.result.records import Finding, Segment
-from audit.result.words import Story
-from audit.result.words.sureness import is_trouble
+from audit.words import Story
+from audit.words.figures import plural
+from audit.words.sureness import is_trouble
 
 _PRINTED, _FOLDED = 3, 9
 WHOLE = key({})

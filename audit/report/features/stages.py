@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from audit import words
 from audit.report.blocks import Bar, Bars, Block, Cell, Paragraph, axis_label, grouped, key, status
 from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
@@ -10,10 +11,9 @@ from audit.report.features import segments
 from audit.report.features.common import check_of, mark_tone, people_short, sentences
 from audit.report.features.grid import Grid, Side, uncompared
 from audit.report.views.parts import Part, part_of
-from audit.result import figures, words
 from audit.result.records import Finding, Group, Stage
-from audit.result.words import Story, reasons
-from audit.result.words.sureness import is_trouble
+from audit.words import Story, figures, reasons
+from audit.words.sureness import is_trouble
 
 _PRINTED, _FOLDED = 2, 6
 _END_TO_END = "Start to end"

@@ -15,9 +15,8 @@ from audit.report.features.common import (
     the_rule,
 )
 from audit.report.views.parts import Part
-from audit.result import figures
 from audit.result.records import Finding, UnknownBounds
-from audit.result.words import Story, label
+from audit.words import Story, figures, label
 
 _PRINTED, _FOLDED, _ROWS = 2, 8, 8
 _Bounded = tuple[Finding, UnknownBounds]

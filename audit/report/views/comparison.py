@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from audit import words
 from audit.report import blocks
 from audit.report.blocks import Bar, Bars, Cell, axis_label, cut_line, grouped, key
 from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
 from audit.report.views.findings import status
 from audit.report.views.parts import in_natural_order
-from audit.result import figures, words
-from audit.result.figures import plural
 from audit.result.records import Cases, Finding
-from audit.result.words import Story, Voice, sureness
+from audit.words import Story, Voice, figures, sureness
+from audit.words.figures import plural
 
 Band = tuple[float | None, float | None]
 

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from audit import words
 from audit.report.blocks import Block, Cell, Paragraph, Rows, Section, Table, figure_cell
 from audit.report.views.parts import Part
-from audit.result import Result, figures, words
+from audit.result import Result
 from audit.result.records import Figure
-from audit.result.words import Story
+from audit.words import Story, figures
 
 
 def sections(story: Story, _parts: Sequence[Part]) -> Iterator[Section]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from audit import words
 from audit.report import blocks
 from audit.report.blocks import Cell, Paragraph, Section, Table
 from audit.report.views.parts import Part, link
-from audit.result import words
 from audit.result.records import Finding
-from audit.result.words import Story, Voice, messages, sureness
+from audit.words import Story, Voice, messages, sureness
 
 _SHORT, _ON_PAPER = 20, 60  # rows of the PDF: a table that is never cut, and the longest
 _OUTCOMES = {"fail": "fails", "warn": "warns", "waived": "waived"}

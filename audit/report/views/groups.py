@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil
 
+from audit import words
 from audit.report.blocks import (
     CHART_ROWS,
     Bar,
@@ -26,9 +27,8 @@ from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
 from audit.report.views import matrices, rules
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Finding
-from audit.result.words import Story
+from audit.words import Story, figures
 
 _METRICS_ABREAST = 7
 _HEAT_ROWS, _HEAT_COLUMNS = 20, 7

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
 
+from audit import words
 from audit.config.sections import Rule
 from audit.report.blocks import Block, Cell, Facts, Heading, Paragraph, Section, Table, key, marked, status
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Group, GroupName
-from audit.result.words import Story, cautions, sureness
 from audit.text import natural_order
+from audit.words import Story, cautions, figures, sureness
 
 _NOT_GIVEN = "Not given: set {} in the config."
 _WITHHELD = "withheld"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from audit import words
 from audit.report.blocks import Block, Cell, Matrices, Table, cut_line
 from audit.report.views.parts import Part
-from audit.result import words
 from audit.result.records import Group
-from audit.result.words import Story
+from audit.words import Story
 
 _CLASSES = 10
 

@@ -4,13 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator
 
+from audit import words
 from audit.catalog import Formula, Mean, RatioOfSums
 from audit.config.sections import ClassColumn
 from audit.report.blocks import Block, Cell, Facts, Heading, Paragraph, Rows, Section, Table, confidence
-from audit.result import words
-from audit.result.figures import plural
-from audit.result.words import Story, sureness
 from audit.text import quoted
+from audit.words import Story, sureness
+from audit.words.figures import plural
 
 _FILES = 12
 _GATES = {

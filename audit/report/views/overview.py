@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from audit import words
 from audit.report import blocks
 from audit.report.blocks import Block, Cell, Paragraph, Rows, Steps, Table
 from audit.report.views import comparison, findings, people, trend
 from audit.report.views.parts import Part, link
-from audit.result import words
-from audit.result.words import Story, cautions, reasons, replacement, standing
-from audit.result.words.story import is_useless
+from audit.words import Story, cautions, reasons, replacement, standing
+from audit.words.story import is_useless
 
 _CHART_ROWS = 5
 _TABLE_ROWS = 4

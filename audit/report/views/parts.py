@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from audit import words
 from audit.report.blocks import cut_line, key
-from audit.result import Result, words
+from audit.result import Result
 from audit.result.records import Finding, Group
-from audit.result.words.names import natural_places
+from audit.words.names import natural_places
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import inf
 
+from audit import words
 from audit.catalog import METRICS
 from audit.report.blocks import (
     CHART_ROWS,
@@ -20,11 +21,11 @@ from audit.report.blocks import (
 from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
 from audit.report.views.parts import Part
-from audit.result import Result, figures, words
-from audit.result.figures import plural
+from audit.result import Result
 from audit.result.records import Figure, Group
-from audit.result.words import Story
 from audit.text import fold
+from audit.words import Story, figures
+from audit.words.figures import plural
 
 MOST_MISSING = 2  # reasons for `incomplete` that page one has room for
 

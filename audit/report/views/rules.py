@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from audit import words
 from audit.report import blocks as kinds
 from audit.report.blocks import (
     CHART_ROWS,
@@ -19,11 +20,10 @@ from audit.report.blocks import (
 )
 from audit.report.views import comparison
 from audit.report.views.parts import Part, check_anchor
-from audit.result import figures, words
-from audit.result.figures import plural
 from audit.result.records import Finding
-from audit.result.words import Story, sureness
-from audit.result.words.story import nearness
+from audit.words import Story, figures, sureness
+from audit.words.figures import plural
+from audit.words.story import nearness
 
 _SENTENCES = 3
 

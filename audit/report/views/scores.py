@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from audit import words
 from audit.catalog import METRICS, Metric
 from audit.report.blocks import (
     Block,
@@ -20,9 +21,8 @@ from audit.report.blocks import (
 from audit.report.charts.panels import MOST_SERIES, Curve, Panel, PanelChart
 from audit.report.charts.scale import Scale
 from audit.report.views.parts import Part
-from audit.result import figures, words
 from audit.result.records import Finding, Group, ScoreFacts, Sweep
-from audit.result.words import Story, Voice
+from audit.words import Story, Voice, figures
 
 _PERCENT = Scale(0, 1, axis_label(METRICS["recall"]))
 _SCORE = axis_label(METRICS["mean_score"])

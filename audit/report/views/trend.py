@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from audit import words
 from audit.report import blocks
 from audit.report.blocks import (
     Block,
@@ -21,11 +22,10 @@ from audit.report.charts.panels import Curve, Dot, Panel, PanelChart
 from audit.report.charts.scale import Scale
 from audit.report.views import comparison
 from audit.report.views.parts import Part
-from audit.result import words
-from audit.result.figures import plural
 from audit.result.records import Finding, Period
-from audit.result.words import Story, Voice
-from audit.result.words.story import same_check
+from audit.words import Story, Voice
+from audit.words.figures import plural
+from audit.words.story import same_check
 
 Entries = list[tuple[int, Finding]]  # each with its period's place
 _PANELS, _CHARTS = 6, 6

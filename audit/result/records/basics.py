@@ -33,7 +33,7 @@ def finite(value: float) -> float | None:
 
 
 class Fact(NamedTuple):
-    """A note before `audit.result.words` makes a sentence of it."""
+    """A note before `audit.words` makes a sentence of it."""
 
     code: str
     values: dict[str, Any]

@@ -4,13 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from audit.notes import kind_of
-from audit.result import figures
 from audit.result.disclosure import SMALL, small_groups
-from audit.result.figures import plural
 from audit.result.records import DataFacts, Note
-from audit.result.words import changes, messages, sureness
-from audit.result.words.names import dates, series
-from audit.result.words.story import Story, is_useless
+from audit.words import changes, figures, messages, sureness
+from audit.words.figures import plural
+from audit.words.names import dates, series
+from audit.words.story import Story, is_useless
 
 PUBLISH = f"bias-audit render audit.json --suppress-below {SMALL} --out public"
 NOT_THE_SUMMARY = (

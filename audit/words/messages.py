@@ -1,11 +1,10 @@
 """A finding in full: its counts, its figure against the limit, how sure that is, and what follows."""
 
-from audit.result import figures
-from audit.result.figures import plural
 from audit.result.records import Cases, Finding
-from audit.result.words import sureness
-from audit.result.words.names import capital, in_period, label, period_name, where
-from audit.result.words.voice import Voice, measure_name
+from audit.words import figures, sureness
+from audit.words.figures import plural
+from audit.words.names import capital, in_period, label, period_name, where
+from audit.words.voice import Voice, measure_name
 
 _USEFUL_GROWTH = 20  # nobody will gather more than this many times the rows that they have
 _WARNINGS = {

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from audit.catalog import RatioOfSums
 from audit.result.records import Finding
-from audit.result.words import messages, reasons, remedies, sureness
-from audit.result.words.names import in_period, period_name, series, where, where_segment
-from audit.result.words.story import Story, is_useless
+from audit.words import messages, reasons, remedies, sureness
+from audit.words.names import in_period, period_name, series, where, where_segment
+from audit.words.story import Story, is_useless
 
 _MOST = 4
 

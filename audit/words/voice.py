@@ -7,10 +7,10 @@ from typing import NamedTuple
 from audit.catalog import Metric
 from audit.config.schema import Config
 from audit.config.sections import Measure, Rule
-from audit.result import figures
 from audit.result.records import Finding, Limits
-from audit.result.words.names import Group, capital, label, lower, readable, where, where_segment
 from audit.text import means_unknown
+from audit.words import figures
+from audit.words.names import Group, capital, label, lower, readable, where, where_segment
 
 # What the model does to a row with a positive, and with a negative, prediction.
 VERBS = {

@@ -3,17 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from audit.catalog import Metric
 from audit.config.schema import Config
+from audit.result.model import Result
 from audit.result.ranking import by_importance, doubt, is_lenient
 from audit.result.records import Finding, Group, Stratum
-from audit.result.words import sureness
-from audit.result.words.voice import Voice
-
-if TYPE_CHECKING:
-    from audit.result.model import Result
+from audit.words import sureness
+from audit.words.voice import Voice
 
 _CONCERNS = ("fail", "warn", "waived")
 _FEWEST_TO_BUILD_ON = 5  # cases of the reference, for a shortfall in people
@@ -67,7 +64,7 @@ def nearness(finding: Finding) -> float:
 
 
 class Story:
-    def __init__(self, result: "Result") -> None:
+    def __init__(self, result: Result) -> None:
         self.result, self.config, self.voice = result, result.config, Voice(result.config)
         self.ordered = by_importance(result.findings)
         self.concerns = [finding for finding in self.ordered if finding.verdict in _CONCERNS]

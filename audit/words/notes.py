@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from pydantic_core import to_jsonable_python
 
 from audit.notes import ACCEPTABLE, KINDS, LEVELS
-from audit.result.figures import percent, plural
 from audit.result.records import DataFacts, Fact, Finding, Note, finite
-from audit.result.words.names import (
+from audit.text import listing, quoted
+from audit.words.figures import percent, plural
+from audit.words.names import (
     AGAINST,
     MISSING,
     Group,
@@ -22,8 +23,7 @@ from audit.result.words.names import (
     some,
     where,
 )
-from audit.result.words.voice import Voice
-from audit.text import listing, quoted
+from audit.words.voice import Voice
 
 
 class Said(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from audit.result.ranking import is_recent
 from audit.result.records import Finding, Recent
-from audit.result.words.names import label
+from audit.words.names import label
 
 PARITY = {"ratio": 1.0, "difference": 0.0, "smd": 0.0, "change": 0.0}
 

@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 
-from audit.result import figures
-from audit.result.figures import plural
 from audit.result.records import Finding, Subgroup
-from audit.result.words import reasons, sureness
-from audit.result.words.names import (
+from audit.words import figures, reasons, sureness
+from audit.words.figures import plural
+from audit.words.names import (
     Group,
     capital,
     in_period,
     series,
     where_segment,
 )
-from audit.result.words.notes import says
-from audit.result.words.voice import Voice, measure_name
+from audit.words.notes import says
+from audit.words.voice import Voice, measure_name
 
 
 def subject(findings: Sequence[Finding], voice: Voice) -> str:

@@ -1,14 +1,16 @@
 """What groups, rules, verdicts and periods are called."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import lru_cache
 
+from audit.result.names import MISSING as MISSING
+from audit.result.names import Group as Group
+from audit.result.names import group_name as group_name
+from audit.result.names import grouping_name as grouping_name
 from audit.result.records import DataFacts, EarlierRun
 
-Group = Mapping[str, str | None]
-MISSING = "(missing)"
 VERDICTS = {
     "fail": "Fail",
     "incomplete": "Incomplete",
@@ -27,13 +29,6 @@ AGAINST = {
 _MONTHS = "January February March April May June July August September October November December"
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _BIN = re.compile(f"(?:({_NUMBER})-)?<({_NUMBER})")
-
-
-def group_name(group: Group) -> str:
-    """As audit.json has it. `label` is for readers."""
-    if None in group.values():
-        return MISSING
-    return ", ".join(map(str, group.values())) or "Everyone"
 
 
 @lru_cache(maxsize=4096)
@@ -58,10 +53,6 @@ def label(group: Group) -> str:
 def full_label(group: Group) -> str:
     """With its attribute, for a list that mixes attributes."""
     return f"{grouping_name(group)}: {label(group)}" if group else "Everyone"
-
-
-def grouping_name(attributes: Iterable[str]) -> str:
-    return " × ".join(attributes) or "the whole data set"
 
 
 def where(group: Group) -> str:

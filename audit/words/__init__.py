@@ -1,12 +1,12 @@
 """Where facts become sentences, the same ones for every output."""
 
-from audit.result.words import doubts as doubts  # these three add their sentences to those of `notes`
-from audit.result.words import incomplete as incomplete
-from audit.result.words import slips as slips
-from audit.result.words.advice import next_steps
-from audit.result.words.changes import change_name, change_remark, changes_summary, own_figures, trend_summary
-from audit.result.words.headline import detail, sentence, tally
-from audit.result.words.names import (
+from audit.words import doubts as doubts  # these three add their sentences to those of `notes`
+from audit.words import incomplete as incomplete
+from audit.words import slips as slips
+from audit.words.advice import next_steps
+from audit.words.changes import change_name, change_remark, changes_summary, own_figures, trend_summary
+from audit.words.headline import detail, sentence, tally
+from audit.words.names import (
     AGAINST,
     MISSING,
     VERDICTS,
@@ -26,10 +26,10 @@ from audit.result.words.names import (
     where,
     where_segment,
 )
-from audit.result.words.story import Story, affected, by_importance, concerns, is_lenient, main_metrics
-from audit.result.words.sureness import PARITY, level, rival
-from audit.result.words.voice import VERBS, Voice, measure_name
-from audit.result.words.whole import put_into_words, summary, title, up_to_date, verdict_label
+from audit.words.story import Story, affected, by_importance, concerns, is_lenient, main_metrics
+from audit.words.sureness import PARITY, level, rival
+from audit.words.voice import VERBS, Voice, measure_name
+from audit.words.whole import put_into_words, summary, title, up_to_date, verdict_label
 
 __all__ = [
     "AGAINST",

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from audit.result.figures import plural
 from audit.result.records import Change
-from audit.result.words import sureness
-from audit.result.words.names import in_period, lower, period_name
-from audit.result.words.story import Story, by_importance
-from audit.result.words.voice import Voice, measure_name
+from audit.words import sureness
+from audit.words.figures import plural
+from audit.words.names import in_period, lower, period_name
+from audit.words.story import Story, by_importance
+from audit.words.voice import Voice, measure_name
 
 _CHANGES = {
     "new": "New",

@@ -1,21 +1,19 @@
 """A result in a notebook: its headline, its main table, and what else the terminal would say."""
 
 from html import escape
-from typing import TYPE_CHECKING
 
-from audit.result import figures, words
+from audit import words
+from audit.result.model import Result
 from audit.result.records import Group
 from audit.text import printable
-
-if TYPE_CHECKING:
-    from audit.result.model import Result
+from audit.words import figures
 
 _MOST_GROUPS = 30
 _MARKS = {"fail": "✕", "warn": "!", "waived": "○"}  # the gravest first
 _LEFT = ' style="text-align: left"'
 
 
-def notebook_view(result: "Result") -> str:
+def notebook_view(result: Result) -> str:
     (verdict, headline), *rest = words.summary(result)
     items = "".join(f"<li><b>{_text(label)}:</b> {_text(text)}</li>" for label, text in rest)
     # The classes keep a notebook from reading $25k_$50k as mathematics. Colours are left to its theme.
@@ -27,7 +25,7 @@ def notebook_view(result: "Result") -> str:
     )
 
 
-def _table(result: "Result") -> str:
+def _table(result: Result) -> str:
     if not result.groups:
         return ""
     metrics = words.main_metrics(result.config, result.groups[0])

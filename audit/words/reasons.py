@@ -1,12 +1,11 @@
 """What goes with the leading gap: steps, segments, like-for-like figures, columns and subgroups."""
 
-from audit.result import figures
-from audit.result.figures import plural
 from audit.result.records import Explanation, Finding, Subgroup
-from audit.result.words import sureness
-from audit.result.words.names import capital, label, series, where, where_segment
-from audit.result.words.story import Story, across_segments, affected
-from audit.result.words.voice import Voice, measure_name
+from audit.words import figures, sureness
+from audit.words.figures import plural
+from audit.words.names import capital, label, series, where, where_segment
+from audit.words.story import Story, across_segments, affected
+from audit.words.voice import Voice, measure_name
 
 STRONG_PROXY = 0.1  # of the variation in who belongs to the group
 _UNMATCHED = 0.1  # the share of a group with nobody alike from which page one says so

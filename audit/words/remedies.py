@@ -1,12 +1,12 @@
 """What the alternatives show."""
 
-from audit.result import figures
-from audit.result.figures import plural
 from audit.result.records import Alternative, Finding
-from audit.result.words.names import capital, series
-from audit.result.words.story import Story
-from audit.result.words.voice import measure_name
 from audit.text import quoted
+from audit.words import figures
+from audit.words.figures import plural
+from audit.words.names import capital, series
+from audit.words.story import Story
+from audit.words.voice import measure_name
 
 _SHORT = {
     "gap": "it is not shown to narrow the gap",

@@ -2,13 +2,12 @@
 
 import re
 
-from audit.result import figures
-from audit.result.figures import plural
 from audit.result.records import Finding
-from audit.result.words import messages, reasons, sureness
-from audit.result.words.names import capital, in_period, label, period_name, where_segment
-from audit.result.words.story import Story, affected, is_useless
-from audit.result.words.voice import Voice, measure_name
+from audit.words import figures, messages, reasons, sureness
+from audit.words.figures import plural
+from audit.words.names import capital, in_period, label, period_name, where_segment
+from audit.words.story import Story, affected, is_useless
+from audit.words.voice import Voice, measure_name
 
 _COUNTED = {
     "fail": ("fails", "fail"),

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from audit.result import figures
 from audit.result.records import Finding, Group
-from audit.result.words import sureness
-from audit.result.words.names import capital, label, series
-from audit.result.words.story import Story, affected
+from audit.words import figures, sureness
+from audit.words.names import capital, label, series
+from audit.words.story import Story, affected
 
 _MEASURES, _GROUPS = 2, 3  # that a sentence has room for
 _DOUBTS = {sureness.CHANCE: "which could be chance", sureness.UNKNOWN: "of unknown certainty"}

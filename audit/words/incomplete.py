@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from audit.result.figures import figure, percent, plural
 from audit.result.records import Finding
-from audit.result.words.doubts import subject
-from audit.result.words.names import (
+from audit.text import listing, quoted
+from audit.words.doubts import subject
+from audit.words.figures import figure, percent, plural
+from audit.words.names import (
     Group,
     capital,
     full_label,
@@ -18,9 +19,8 @@ from audit.result.words.names import (
     some,
     where_segment,
 )
-from audit.result.words.notes import Said, says
-from audit.result.words.voice import Voice
-from audit.text import listing, quoted
+from audit.words.notes import Said, says
+from audit.words.voice import Voice
 
 Place = Mapping[str, Any]  # a group, with any segment and stage, and its counts
 _NOBODY_JUDGED = {

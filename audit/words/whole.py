@@ -1,21 +1,19 @@
 """The result as a whole, in sentences."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from audit.config.schema import Config
+from audit.result.model import Result
 from audit.result.records import Finding
-from audit.result.words import advice, cautions, changes, headline, messages, reasons, replacement, sureness
-from audit.result.words.names import VERDICTS
-from audit.result.words.story import Story
-from audit.result.words.voice import Voice
-
-if TYPE_CHECKING:
-    from audit.result.model import Result
+from audit.words import advice, cautions, changes, headline, messages, reasons, replacement, sureness
+from audit.words.names import VERDICTS
+from audit.words.story import Story
+from audit.words.voice import Voice
 
 _SHOWN = 6
 
 
-def put_into_words(result: "Result") -> "Result":
+def put_into_words(result: Result) -> Result:
     """Gives a result whose facts are settled its headline, and each of its findings a message."""
     voice = Voice(result.config)
 
@@ -36,7 +34,7 @@ def put_into_words(result: "Result") -> "Result":
     return result.model_copy(update=update)
 
 
-def up_to_date(result: "Result") -> "Result":
+def up_to_date(result: Result) -> Result:
     """A result of the first release in today's words, for showing. It has no headline and no standings."""
     if result.headline:
         return result
@@ -61,7 +59,7 @@ def _standing(finding: Finding, config: Config) -> str | None:
     return "better" if lean > 0 else "worse" if lean < 0 else None
 
 
-def title(result: "Result") -> str:
+def title(result: Result) -> str:
     config = result.config
     return config.title or config.model.name or ("Unnamed model" if config.name == "audit" else config.name)
 
@@ -73,7 +71,7 @@ def verdict_label(finding: Finding) -> str:
     )
 
 
-def summary(result: "Result") -> list[tuple[str, str]]:
+def summary(result: Result) -> list[tuple[str, str]]:
     """The headline, then what bears on it, the findings of most concern and what to do, each with a label."""
     story = Story(result := up_to_date(result))
     lines = [

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from audit.result.figures import plural
-from audit.result.words.names import grouping_name, series, some
-from audit.result.words.notes import Said, says
-from audit.result.words.voice import Voice
 from audit.text import listing, quoted
+from audit.words.figures import plural
+from audit.words.names import grouping_name, series, some
+from audit.words.notes import Said, says
+from audit.words.voice import Voice
 
 
 def _output(column: str, of_champion: bool) -> str:

@@ -1,8 +1,8 @@
 """Where the groups stand beyond those that a summary lists, and what the audit's owners have agreed."""
 
-from audit.result.figures import plural
-from audit.result.words.names import capital, grouping_name, series, some
-from audit.result.words.story import Story, is_lenient
+from audit.words.figures import plural
+from audit.words.names import capital, grouping_name, series, some
+from audit.words.story import Story, is_lenient
 
 
 def qualification(story: Story) -> str:
