@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
 
 if TYPE_CHECKING:
     from audit.result import Result, load
@@ -39,11 +39,11 @@ def run(
 ) -> "Result":
     """Audits, and writes nothing. `data` is a path or a frame that stands in for the config's."""
     # Imported here, so that commands which need no engine start quickly.
-    from audit import pipeline
     from audit.archive.context import run_context
+    from audit.pipeline import steps
 
-    settings, frame = pipeline.configure(config, data)
-    return pipeline.audit(settings, frame, run_context(settings, since, until, window, baseline))
+    settings, frame = steps.configure(config, data)
+    return steps.audit(settings, frame, run_context(settings, since, until, window, baseline))
 
 
 def compare(old: "Result | str | PathLike[str]", new: "Result | str | PathLike[str]") -> "RunComparison":

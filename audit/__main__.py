@@ -6,7 +6,7 @@ import sys
 import warnings
 from contextlib import suppress
 
-from audit.signals import orderly_stop
+from audit.common.signals import orderly_stop
 
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 

@@ -15,7 +15,7 @@ from audit.__main__ import interrupted
 from audit.__main__ import main as main  # where scripts of earlier installs look for it
 from audit.archive.portfolio_command import portfolio
 from audit.archive.storage import write_reports
-from audit.errors import AuditError
+from audit.common.errors import AuditError
 from audit.report import formats as reports
 from audit.report import terminal
 from audit.result import Result, load
@@ -94,11 +94,11 @@ def run(
     """Audit, write the reports and print a summary."""
     wanted = reports.parse(formats)
     with terminal.progress() as progress, head_start(config, data, assignments or ()):
-        from audit import pipeline
         from audit.archive import context, history
+        from audit.pipeline import steps
 
-        settings, _ = pipeline.configure(config, data, assignments or ())
-        result = pipeline.audit(
+        settings, _ = steps.configure(config, data, assignments or ())
+        result = steps.audit(
             settings, None, context.run_context(settings, since, until, window, baseline), progress
         )
         progress("Writing the reports")
@@ -123,16 +123,16 @@ def check(
 ) -> None:
     """The gate alone: print a summary, and leave no file."""
     with terminal.progress() as progress, head_start(config, data, assignments or ()):
-        from audit import pipeline
         from audit.archive import context
+        from audit.pipeline import steps
 
-        settings, _ = pipeline.configure(config, data, assignments or ())
+        settings, _ = steps.configure(config, data, assignments or ())
         if not any(rule.severity == "fail" for rule in settings.config.rules):
             raise AuditError(
                 f"{config} has no rule of severity fail, so this gate could never fail. "
                 "Add a rule, or use `run`."
             )
-        result = pipeline.audit(
+        result = steps.audit(
             settings, None, context.run_context(settings, since, until, window, baseline), progress
         )
     _print(result, printed)

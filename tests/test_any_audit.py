@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import audit
-from audit.catalog import METRICS
+from audit.catalog.metrics import METRICS
 from audit.config.loader import load_config
 from audit.report.formats import render
 from audit.result import from_json

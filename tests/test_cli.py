@@ -8,7 +8,6 @@ import sys
 import pytest
 
 from audit import cli as command_line
-from audit import pipeline
 from tests.helpers import COMMAND, CONFIGS, cli, lay_out, selections
 
 GATE = (

@@ -9,12 +9,12 @@ import pytest
 import yaml
 
 import audit
-from audit.catalog import ALIASES, METRICS
+from audit.catalog.metrics import ALIASES, METRICS
+from audit.catalog.notes import KINDS
 from audit.cli import app
 from audit.config import sections
 from audit.config.loader import load_config
 from audit.config.schema import Config
-from audit.notes import KINDS
 from audit.result import records
 from tests.helpers import CONFIGS, ROOT, finding
 from tests.test_recipes import ENV, do

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from audit.catalog import METRICS
+from audit.catalog.metrics import METRICS
 from audit.words import figures
 
 

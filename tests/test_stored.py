@@ -11,7 +11,7 @@ import pytest
 
 import audit
 from audit.archive.verify import attached_result, verify
-from audit.provenance import config_sha256
+from audit.pipeline.provenance import config_sha256
 from audit.report.formats import render
 from audit.result import FORMAT_VERSION, to_json
 from audit.words import readable

@@ -8,7 +8,7 @@ from tests.helpers import ROOT
 
 # A module may import those on its own line and above.
 ROAD = [
-    ["errors", "signals", "text", "catalog", "notes", "arrays", "shipped"],
+    ["common", "catalog"],
     ["config"],
     ["plan", "result"],
     ["source"],
@@ -16,8 +16,7 @@ ROAD = [
     ["stats"],
     ["gate"],
     ["analysis"],
-    ["words", "assets", "provenance"],
-    ["assembly"],
+    ["words"],
     ["pipeline", "report"],
     ["archive"],
     ["starter"],

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from audit.analysis.cutoffs import headcounts
-from audit.catalog import METRICS, Metric
+from audit.catalog.metrics import METRICS, Metric
 from audit.gate.checks import Check
 from audit.gate.comparisons import PARITY
 from audit.gate.findings import Ruling, findings_of

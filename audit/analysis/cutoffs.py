@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from audit.arrays import Floats, whole
-from audit.catalog import METRICS
+from audit.catalog.metrics import METRICS
+from audit.common.arrays import Floats, whole
 from audit.gate.checks import Check
 from audit.gate.comparisons import PARITY, Comparison
 from audit.gate.findings import Ruling, listed

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from audit.arrays import Floats
-from audit.catalog import RatioOfSums
+from audit.catalog.metrics import RatioOfSums
+from audit.common.arrays import Floats
 from audit.gate.checks import Check
 from audit.gate.findings import Ruling
 from audit.gate.study import Study

@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 
 from audit.analysis.explanations import can_be_explained
+from audit.common.text import means_unknown
 from audit.gate.changes import levelled_down
 from audit.gate.findings import Ruling, findings_of
 from audit.gate.hidden import against_the_best
@@ -16,7 +17,6 @@ from audit.result.ranking import by_importance
 from audit.result.records import Fact, Finding, fact
 from audit.stats.estimate import critical
 from audit.stats.membership import span_of
-from audit.text import means_unknown
 
 _NARROWED = 0.75  # of the old gap
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from audit.arrays import Floats, whole
-from audit.catalog import METRICS, Metric
+from audit.catalog.metrics import METRICS, Metric
+from audit.common.arrays import Floats, whole
 from audit.gate.findings import listed
 from audit.gate.study import Study
 from audit.plan import CHAMPION, Columns, Decision, Scope

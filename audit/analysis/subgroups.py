@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.gate.study import Study
 from audit.plan import WHOLE
 from audit.result.records import Cases, Fact, Finding, GroupName, Subgroup, fact

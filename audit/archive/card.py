@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 
 from audit.archive.storage import replace_files, writing_in
-from audit.errors import AuditError
+from audit.common.errors import AuditError
 from audit.report import markdown
 from audit.report.formats import render
 from audit.result import Result

@@ -4,9 +4,9 @@ from datetime import date
 from os import PathLike
 
 from audit.archive import history
+from audit.common.errors import AuditError
 from audit.config.loader import Settings
-from audit.errors import AuditError
-from audit.provenance import RunContext, local_day, now
+from audit.pipeline.provenance import RunContext, local_day, now
 from audit.result import Result, load
 from audit.result.records import EarlierRun, RunComparison
 from audit.tally.dates import Window

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from audit import words as wording
-from audit.notes import kind_of
+from audit.catalog.notes import kind_of
 from audit.result import Result
 from audit.result.records import Change, DataFacts, Finding, Note, Suppression
 from audit.result.stored import unknown_parts

@@ -11,13 +11,13 @@ from uuid import uuid4
 
 from audit.archive.outline import Outline, read_outline
 from audit.archive.storage import disk_errors, remove_abandoned, sync_folder, write_new
+from audit.common.errors import AuditError
+from audit.common.text import fold
 from audit.config.loader import Settings
 from audit.config.schema import Config
-from audit.errors import AuditError
 from audit.result import Result, load, to_json
 from audit.result.records import Figure, Finding, Limits, Note, PastRun
 from audit.tally.dates import Window
-from audit.text import fold
 
 DAMAGED = "history_damaged"
 UNFINISHED = ".unfinished"

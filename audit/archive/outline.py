@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
 from audit.result import FORMAT_VERSION, Result, load, to_json
 from audit.result.records import DataFacts, Finding, Record, Suppression, Verdict
 

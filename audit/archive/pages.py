@@ -10,10 +10,10 @@ from typing import NamedTuple
 import pypdf
 
 from audit import words
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import quoted
 from audit.report.formats import render
 from audit.result import Result
-from audit.text import quoted
 
 # Every release starts a line of page one with the verdict, after its mark.
 _VERDICT = re.compile(r"^\s*[✓✗?–]\s*(Pass|Fail|Incomplete|No verdict)", re.MULTILINE)

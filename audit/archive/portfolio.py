@@ -22,14 +22,14 @@ from audit.archive.runs import (
     open_outline,
     open_result,
 )
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, listing, natural_order, printable
 from audit.gate.changes import find_changes
 from audit.result import Result, ranking
 from audit.result.portfolio import Attention, Audit, Changed, EndingWaiver, Gap, Portfolio, Run, Unreadable
 from audit.result.records import Change, Finding
 from audit.result.tables import Row, period_name
 from audit.tally.dates import Window
-from audit.text import fold, listing, natural_order, printable
 from audit.words.figures import plural
 
 FINDING_COLUMNS = (*RUN_COLUMNS, "created", "run")

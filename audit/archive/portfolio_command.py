@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from audit.errors import AuditError
-from audit.text import quoted, suggestion
+from audit.common.errors import AuditError
+from audit.common.text import quoted, suggestion
 
 FORMATS = ("html", "pdf", "csv")
 Printed = StrEnum("Printed", "text json")
@@ -36,7 +36,7 @@ def portfolio(
     from audit.archive.portfolio import FINDING_COLUMNS, Terms, gather
     from audit.archive.stale import own_files
     from audit.archive.storage import write_files
-    from audit.provenance import now
+    from audit.pipeline.provenance import now
     from audit.report import portfolio as page
     from audit.report import spreadsheet, terminal
     from audit.result.stored import inert_json

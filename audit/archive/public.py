@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from audit.archive.crossing import Unprovable
 from audit.archive.strata import strata_are_safe
 from audit.archive.withholding import Name, Withheld, name_of, withhold
-from audit.catalog import METRICS, Special
-from audit.errors import AuditError
-from audit.notes import kind_of
-from audit.provenance import config_sha256
+from audit.catalog.metrics import METRICS, Special
+from audit.catalog.notes import kind_of
+from audit.common.errors import AuditError
+from audit.pipeline.provenance import config_sha256
 from audit.result import Result
 from audit.result.disclosure import fewest_rows, small_groups
 from audit.result.records import (
@@ -360,7 +360,7 @@ class _Editor:
 
     @cached_property
     def may_tell_of(self) -> set[str]:
-        """What a note's sentence may tell of, in the words of `audit.notes`."""
+        """What a note's sentence may tell of, in the words of `audit.catalog.notes`."""
         findings, allowed = self.full.findings, {"nothing"}
         if self.is_shown({}):
             allowed.add("everyone")

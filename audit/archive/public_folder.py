@@ -7,7 +7,7 @@ from pathlib import Path
 
 from audit.archive.storage import disk_errors, write_files
 from audit.archive.verify import attached_result
-from audit.errors import AuditError
+from audit.common.errors import AuditError
 from audit.report.formats import FILES, render
 from audit.result import Result, load
 

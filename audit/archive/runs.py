@@ -11,12 +11,12 @@ from pathlib import Path
 
 from audit.archive import history
 from audit.archive.outline import Outline, outline_of, read_outline
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import printable
 from audit.result import Result, load
 from audit.result.records import DataFacts, Verdict
 from audit.result.tables import FINDING_COLUMNS, Row, days, finding_row, period_name
 from audit.tally.dates import Window
-from audit.text import printable
 
 GRAVITY = ("fail", "incomplete", "none", "pass")
 _NEVER_RUNS = {history.UNFINISHED, ".git"}

@@ -5,7 +5,7 @@ import warnings
 from collections import Counter
 
 from audit.config.loader import Settings
-from audit.provenance import data_sha256
+from audit.pipeline.provenance import data_sha256
 from audit.result import Result
 from audit.source.files.paths import File, find_files
 

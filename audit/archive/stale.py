@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
 from audit.report.formats import FILES, render
 from audit.result import Result, load, to_json
 

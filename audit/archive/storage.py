@@ -10,9 +10,9 @@ from pathlib import Path
 from uuid import uuid4
 
 from audit.archive.stale import stale_reports
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.signals import uninterrupted
 from audit.result import Result
-from audit.signals import uninterrupted
 
 _ABANDONED_AFTER = 24 * 3600  # seconds. A younger draft may belong to a run that is still going
 _LOCK_WAIT = 10

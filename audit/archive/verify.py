@@ -8,22 +8,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from audit import pipeline
 from audit.archive import releases
 from audit.archive.differences import Difference, differences
 from audit.archive.history import DAMAGED
 from audit.archive.same_files import with_stored_line_ends
+from audit.catalog.notes import ACCEPTABLE
+from audit.common.errors import AuditError
+from audit.common.text import listing, printable
 from audit.config.loader import Settings, load_config
 from audit.config.schema import Config
 from audit.config.types import is_database
-from audit.errors import AuditError
-from audit.notes import ACCEPTABLE
-from audit.provenance import RunContext, config_sha256
+from audit.pipeline import steps
+from audit.pipeline.provenance import RunContext, config_sha256
 from audit.result import Result, from_json, to_json
 from audit.result.stored import require_known_config
 from audit.tally.counting import Progress
 from audit.tally.dates import Window
-from audit.text import listing, printable
 
 _LOCATION = ("path", "url_env", "table", "engine")
 _READING = ("sheet", "encoding", "header_names", "skip_lines")
@@ -90,7 +90,7 @@ def verify(stored: Result, data: Path | None, config: Path | None, progress: Pro
         old_gate=old_gate,
     )
     settings = _settings(stored, data, own)
-    fresh = with_stored_line_ends(stored, pipeline.audit(settings, None, context, progress), settings)
+    fresh = with_stored_line_ends(stored, steps.audit(settings, None, context, progress), settings)
 
     if stored.suppression:
         from audit.archive.public_again import same_edition

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from audit.archive.crossing import Table, Unprovable
 from audit.archive.suppression import ROWS, Layer, Sum, Total, choose_hidden
+from audit.common.text import fold
 from audit.config.schema import Config
 from audit.result import Result
 from audit.result.disclosure import OutcomeCounts, cells, fewest_rows, paired_cells, passed_stages
 from audit.result.records import Group, GroupName, Stage
-from audit.text import fold
 
 Name = frozenset[tuple[str, str | None]]
 Counts = Counter[tuple[Layer, Hashable]]

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from audit.errors import AuditError
-from audit.text import quoted
+from audit.common.errors import AuditError
+from audit.common.text import quoted
 
 MAX_BYTES = 1_000_000
 MAX_NODES = 100_000

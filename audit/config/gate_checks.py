@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from math import inf
 
+from audit.catalog.notes import ACCEPTABLE, KINDS
+from audit.common.text import fold, quoted, suggestion
 from audit.config.document import Problem
 from audit.config.group_checks import unknown_attribute
 from audit.config.schema import Config
 from audit.config.sections import Measure, Rule, Waiver
-from audit.notes import ACCEPTABLE, KINDS
-from audit.text import fold, quoted, suggestion
 
 
 def gate_problems(config: Config) -> Iterator[Problem]:

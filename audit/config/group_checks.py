@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from audit.common.text import fold, listing, quoted, suggestion
 from audit.config.document import KeyPath, Problem
 from audit.config.roles import dimensions
 from audit.config.schema import Config
 from audit.config.sections import OTHER_GROUP, Attribute, Covariate
 from audit.config.types import repeated
-from audit.text import fold, listing, quoted, suggestion
 
 MOST_PROBABILITIES = 8  # the sums that are kept grow with the fourth power of this
 MOST_COVARIATES = 50

@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from audit.catalog import ALIASES
+from audit.catalog.metrics import ALIASES
+from audit.common.errors import AuditError
+from audit.common.shipped import PRESETS
+from audit.common.text import fold, quoted, suggestion
 from audit.config import document
 from audit.config.document import Items, KeyPath, Keys
 from audit.config.types import as_list, is_database
-from audit.errors import AuditError
-from audit.shipped import PRESETS
-from audit.text import fold, quoted, suggestion
 
 _SHORT_FOR: dict[KeyPath, str] = {
     ("data",): "path",

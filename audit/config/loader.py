@@ -11,6 +11,8 @@ from typing import Any, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from audit.common.errors import AuditError
+from audit.common.text import nearest, printable, quoted, suggestion
 from audit.config import checks, document
 from audit.config.document import KeyPath, Keys
 from audit.config.implied import applies, written_out
@@ -18,8 +20,6 @@ from audit.config.layers import Layers, Override
 from audit.config.schema import Config
 from audit.config.sections import Data
 from audit.config.types import is_database
-from audit.errors import AuditError
-from audit.text import nearest, printable, quoted, suggestion
 
 ConfigSource = str | PathLike[str] | Mapping[str, Any]
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from audit.catalog import ALIASES, Metric
+from audit.catalog.metrics import ALIASES, Metric
+from audit.common.text import fold, listing, quoted, suggestion
 from audit.config.document import KeyPath, Problem
 from audit.config.roles import other_models
 from audit.config.rule_checks import metric_problem
 from audit.config.schema import Config
 from audit.config.sections import ClassColumn, OtherModel, Stages
 from audit.config.types import repeated
-from audit.text import fold, listing, quoted, suggestion
 
 MOST_CUTOFFS = 20
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
+from audit.common.text import fold, quoted
 from audit.config.document import KeyPath, Problem
 from audit.config.schema import Config
 from audit.config.sections import OtherModel
-from audit.text import fold, quoted
 
 _OTHER = "another model's output"
 _SORTING = {"attribute", "control", "segment", "scan column", "explain column"}

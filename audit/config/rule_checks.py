@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from audit.catalog import ALIASES, Metric
+from audit.catalog.metrics import ALIASES, Metric
+from audit.common.text import fold, quoted, suggestion
 from audit.config.document import Problem
 from audit.config.schema import Config
 from audit.config.sections import OVERALL, Rule
-from audit.text import fold, quoted, suggestion
 
 # These set a group's scores against those of the rest.
 _AGAINST_THE_REST = ("bpsn_auc", "bnsp_auc")

@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from audit import catalog
-from audit.catalog import ALIASES, METRICS, Metric
+from audit.catalog import metrics as catalog
+from audit.catalog.metrics import ALIASES, METRICS, Metric
+from audit.common.text import fold
 from audit.config.sections import (
     OVERALL,
     Against,
@@ -36,7 +37,6 @@ from audit.config.sections import (
     short_for,
 )
 from audit.config.types import FileName, Name, Text, Texts, Whole, as_list
-from audit.text import fold
 
 STATUTES = ("nyc_ll144",)
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from audit.common.text import fold
 from audit.config.types import (
     Day,
     Encoding,
@@ -21,7 +22,6 @@ from audit.config.types import (
     Whole,
     as_list,
 )
-from audit.text import fold
 
 Measure = Literal["value", "ratio", "difference", "smd", "change"]
 Against = Literal["reference", "best", "rest"]

@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from audit.catalog import ALIASES
-from audit.text import fold, quoted
+from audit.catalog.metrics import ALIASES
+from audit.common.text import fold, quoted
 
 
 def _as_text(value: Any) -> Any:

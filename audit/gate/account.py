@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.arrays import Floats, Mask
+from audit.common.arrays import Floats, Mask
 from audit.gate.checks import Check
 from audit.gate.study import Study
 from audit.plan import Scope, Test

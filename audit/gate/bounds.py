@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, largest_by, runs
+from audit.common.arrays import Floats, Indices, largest_by, runs
 from audit.gate.checks import Check
 from audit.gate.evidence import Evidence
 from audit.stats.posterior import AT_ONCE

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from audit.common.text import fold
 from audit.config.schema import Config
 from audit.gate.findings import finding_id
 from audit.gate.verdicts import what_is_compared
 from audit.result.records import Change, DataFacts, Fact, Finding, fact
-from audit.text import fold
 
 _ORDER = ("new", "limit_changed", "levelled_down", "not_judged", "continuing", "resolved")
 _TOKEN_GAIN = 0.1  # of the better-off side's loss: a gain this small did not close the gap

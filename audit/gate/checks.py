@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, Mask
+from audit.common.arrays import Floats, Indices, Mask
 from audit.gate.comparisons import PARITY, Comparison
 from audit.plan import WHOLE, Scope, Test
 from audit.stats.estimate import Limit

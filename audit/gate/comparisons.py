@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, Mask, at, largest_by, runs
-from audit.catalog import Metric
+from audit.catalog.metrics import Metric
+from audit.common.arrays import Floats, Indices, Mask, at, largest_by, runs
 from audit.plan import Floors
 from audit.stats.estimate import (
     Comparable,

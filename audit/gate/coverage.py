@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import pdtr
 
-from audit.arrays import Floats, Mask
+from audit.common.arrays import Floats, Mask
 from audit.gate.account import Account
 from audit.gate.findings import Ruling, findings_of
 from audit.gate.study import Study

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from audit.arrays import Floats, Indices, Mask
+from audit.common.arrays import Floats, Indices, Mask
 from audit.gate.checks import Check
 from audit.stats.estimate import critical, critical_among
 from audit.stats.membership import span_of

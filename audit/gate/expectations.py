@@ -6,11 +6,11 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
+from audit.common.text import fold
 from audit.plan import EVERYONE, Decision, Plan, Scope
 from audit.result.records import Fact, Failed, GroupName, fact
 from audit.tally.dates import Window
 from audit.tally.tally import Tally
-from audit.text import fold
 
 _LONGEST_USUAL_GAP = 7  # days between dates, in a feed that is expected to reach the end of its window
 _LEAST_SILENCE = 5  # days, so that a long weekend is no stop

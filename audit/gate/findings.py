@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from audit.arrays import Floats, whole
+from audit.common.arrays import Floats, whole
+from audit.common.text import fold
 from audit.gate import controls, impact, recent
 from audit.gate.bounds import corrected_bounds
 from audit.gate.checks import Check
@@ -23,7 +24,6 @@ from audit.plan import Scope
 from audit.result.records import Cases, Figure, Finding, GroupName, Limits, Reason, Recent
 from audit.stats.means import Standardized
 from audit.stats.membership import span_of
-from audit.text import fold
 
 
 @dataclass(frozen=True)

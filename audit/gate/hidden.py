@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from audit.arrays import Mask
+from audit.common.arrays import Mask
 from audit.gate import pooled
 from audit.gate.checks import Check
 from audit.gate.comparisons import PARITY

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.gate.checks import Check
 from audit.result.records import AdverseImpact, finite
 from audit.stats.fisher import pooled_z, two_sided_p

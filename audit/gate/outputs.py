@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from audit.catalog import METRICS
+from audit.catalog.metrics import METRICS
 from audit.gate.study import Study
 from audit.plan import CHAMPION, Decision, Model, Scope, Test
 from audit.result.records import Fact, fact

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from audit.arrays import Indices, Mask
+from audit.common.arrays import Indices, Mask
 from audit.gate.checks import Check
 from audit.gate.findings import Ruling
 from audit.gate.study import Study

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from scipy.special import ndtri
 
-from audit.arrays import Floats, Indices, largest_by, runs
+from audit.common.arrays import Floats, Indices, largest_by, runs
 from audit.gate.checks import Check
 from audit.gate.evidence import Evidence
 from audit.gate.study import Study

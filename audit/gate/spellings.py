@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from audit.text import fold
+from audit.common.text import fold
 
 _SYNONYMS = {
     "female": ("f", "females", "woman", "women"),

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.catalog import METRICS, Mean, Metric
-from audit.errors import AuditError
+from audit.catalog.metrics import METRICS, Mean, Metric
+from audit.common.errors import AuditError
+from audit.common.text import fold, listing, quoted
 from audit.gate.comparisons import Comparison, Side
 from audit.plan import AUDITED, CHAMPION, WHOLE, Columns, Decision, Plan, Scope, Test
 from audit.stats import tails
@@ -15,7 +16,6 @@ from audit.stats.estimate import PerEntryEstimate, Withheld
 from audit.stats.groups import Context, GroupEstimates
 from audit.stats.paired import PairedRates, keeps_its_cases, paired_means
 from audit.tally.tally import Tally
-from audit.text import fold, listing, quoted
 
 
 @dataclass(frozen=True)

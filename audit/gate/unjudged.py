@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.gate.findings import Ruling
 from audit.plan import CHAMPION, Columns, Plan, Scope
 from audit.result.records import Fact, GroupName, fact

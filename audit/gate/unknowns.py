@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, largest_by
+from audit.common.arrays import Floats, Indices, largest_by
 from audit.gate.comparisons import Side
 from audit.gate.evidence import Evidence
 from audit.result.records import UnknownBounds, finite

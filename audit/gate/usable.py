@@ -1,10 +1,10 @@
 """Faults of the config that only the data can show. They stop the audit."""
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import listing, quoted
 from audit.gate.expectations import expected_groups
 from audit.plan import CHAMPION, WHOLE
 from audit.tally.tally import Tally
-from audit.text import listing, quoted
 
 
 def require_usable(tally: Tally) -> None:

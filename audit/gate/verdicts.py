@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+from audit.common.text import fold
 from audit.config.sections import Waiver
 from audit.plan import Policy, Test
 from audit.result.records import Baseline, Finding, GroupName, Recent, Verdict
-from audit.text import fold
 
 _ROUNDING = 1e-12
 

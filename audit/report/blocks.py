@@ -6,7 +6,7 @@ from math import ceil
 from typing import Any, TypeVar
 
 from audit import words
-from audit.catalog import Metric
+from audit.catalog.metrics import Metric
 from audit.report.charts.bars import Mark, Track
 from audit.report.charts.panels import PanelChart
 from audit.result import Result

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fontTools.ttLib import TTFont
 
-from audit.shipped import TEMPLATES
+from audit.common.shipped import TEMPLATES
 
 FAMILY = "Report Sans"
 FALLBACK = "Report Fallback"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import quoted, suggestion
 from audit.result import Result, to_json
-from audit.text import quoted, suggestion
 
 FORMATS = ("html", "pdf", "json", "markdown", "junit", "csv")
 PAGE_SIGN, PDF_SIGN = b'<meta name="generator" content="bias-audit">', b"bias-audit"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from audit import words
+from audit.common.text import printable
 from audit.result import Result
 from audit.result.records import Finding
-from audit.text import printable
 from audit.words import cautions
 
 _MOST = 10  # of each level, that GitHub shows for one step

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from audit import words
+from audit.common.text import printable
 from audit.result import Result
-from audit.text import printable
 from audit.words import cautions
 
 # Only a pass is green. GitLab shows no text for a green case, so a warning there would go unseen.

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from audit import words
+from audit.common.text import printable
 from audit.config.schema import Config
 from audit.result import Result
 from audit.result.records import Change, Finding
-from audit.text import printable
 from audit.words import Story, Voice, cautions, figures, messages, reasons, replacement, standing
 from audit.words.figures import plural
 

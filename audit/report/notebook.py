@@ -3,9 +3,9 @@
 from html import escape
 
 from audit import words
+from audit.common.text import printable
 from audit.result.model import Result
 from audit.result.records import Group
-from audit.text import printable
 from audit.words import figures
 
 _MOST_GROUPS = 30

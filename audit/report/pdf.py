@@ -12,10 +12,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import printable
 from audit.report import fonts
 from audit.result import Result, to_json
-from audit.text import printable
 
 _JPEG = "data:image/jpeg;base64,"
 _PANGO_CURES = {

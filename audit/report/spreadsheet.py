@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from audit.common.text import printable
 from audit.result import Result
 from audit.result.tables import (
     ALTERNATIVE_COLUMNS,
@@ -19,7 +20,6 @@ from audit.result.tables import (
     metric_rows,
     period_rows,
 )
-from audit.text import printable
 from audit.words import group_name, grouping_name
 
 # Where Excel splits at semicolons, a formula may also start after one.

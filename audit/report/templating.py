@@ -6,9 +6,9 @@ from collections.abc import Callable
 import jinja2
 from markupsafe import Markup
 
+from audit.common.shipped import TEMPLATES
+from audit.common.text import printable
 from audit.report import fonts
-from audit.shipped import TEMPLATES
-from audit.text import printable
 
 
 def clean(text: str, unprintable: frozenset[str]) -> str:

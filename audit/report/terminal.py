@@ -11,10 +11,10 @@ from typing import Any, TextIO
 import typer
 
 from audit import words
+from audit.common.text import printable
 from audit.config.schema import Config
 from audit.result import Result
 from audit.result.records import Change
-from audit.text import printable
 
 _COLOURS = {
     "Fail": "red",

@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import listing, printable
 from audit.result.model import FORMAT_VERSION, Result
-from audit.text import listing, printable
 
 # What this release does not know waits under this key, each value with its path, to be stored again.
 _UNKNOWN = "unknown_to_this_release"

@@ -61,7 +61,7 @@ class Dialect:
         return f"TRIM(BOTH {self.literal(_SPACES)} FROM {text})"
 
     def fold(self, text: str) -> str:
-        """As much of `audit.text.fold` as every engine can do alike."""
+        """As much of `audit.common.text.fold` as every engine can do alike."""
         return self.tidy(self.lower.format(text))
 
     def tidy(self, text: str) -> str:

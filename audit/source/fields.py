@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Protocol
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
 from audit.source.table import Column, Engine, Part
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, quoted
 from audit.source.table import Engine, Need, Part, Relation, missing_columns, relation
-from audit.text import fold, quoted
 
 
 def joined(

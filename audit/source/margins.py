@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from audit.common.errors import AuditError
+from audit.common.text import fold, quoted
 from audit.config.sections import Data
-from audit.errors import AuditError
 from audit.source import where
 from audit.source.files.totals import TOTAL
 from audit.source.table import Engine, Need, Part, relation
-from audit.text import fold, quoted
 
 Amounts = tuple[int, ...]  # a line's people and, where they stand beside them, the selected
 _MOST_LINES = 50_000  # a longer file is no published table

@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 
 from sqlglot import exp
 
+from audit.common.errors import AuditError
+from audit.common.signals import orderly_stop
+from audit.common.text import fold
 from audit.config import checks
 from audit.config.loader import Settings
 from audit.config.schema import Config
 from audit.config.sections import Data
 from audit.config.types import is_database
-from audit.errors import AuditError
-from audit.signals import orderly_stop
 from audit.source import where
 from audit.source.engines import frames, postgres, spark
 from audit.source.engines.duck import Duck, UntidyCsv
@@ -27,7 +28,6 @@ from audit.source.files.totals import refuse_stored_totals
 from audit.source.join import joined
 from audit.source.margins import check_margins
 from audit.source.table import Engine, Need, Part, Relation, relation, without_copies
-from audit.text import fold
 
 T = TypeVar("T")
 # Up to these, the same result to the last digit is worth more than the speed of many threads.

@@ -6,10 +6,10 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Literal, NamedTuple
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import MISSING_WORDS, fold, quoted, suggestion
 from audit.source.dialect import Dialect
 from audit.source.patterns import GAPS, WITH_ZONE, with_thousands
-from audit.text import MISSING_WORDS, fold, quoted, suggestion
 
 # `single` is a 32-bit float, `instant` a timestamp with a zone, and `day` a date or one without.
 Kind = Literal["text", "number", "float", "single", "instant", "day", "list", "struct", "other"]

@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 import sqlglot
 from sqlglot import exp
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import FALSE_WORDS, TRUE_WORDS, fold, printable, quoted
 from audit.source.table import Relation
-from audit.text import FALSE_WORDS, TRUE_WORDS, fold, printable, quoted
 
 _LOGIC = {exp.And: "AND", exp.Or: "OR"}
 _EQUALITY = {

@@ -1,11 +1,11 @@
 """Checks a yes-or-no label against the prediction and the score."""
 
+from audit.common.text import listing, quoted
 from audit.starter.answers import Answers
 from audit.starter.candidates import is_same, role_of
 from audit.starter.draft import Draft, ask, flag
 from audit.starter.profile import Link, link, paired
 from audit.starter.scores import possible_scores
-from audit.text import listing, quoted
 
 
 def compare_with_label(draft: Draft) -> None:

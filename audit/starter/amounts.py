@@ -2,14 +2,14 @@
 
 from typing import NoReturn
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import listing, quoted
 from audit.starter import names
 from audit.starter.answers import meaningful, read_answers
 from audit.starter.draft import Draft, ask, describe, flag, options
 from audit.starter.profile import Profile, correlation, paired
 from audit.starter.spelling import text
 from audit.tally import limits
-from audit.text import listing, quoted
 
 _AMOUNTS = {
     "pay": frozenset({"pay", "salary", "wage", "wages", "compensation", "earnings"}),

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from audit.common.text import TRUE_WORDS, means_unknown
 from audit.starter import names
 from audit.starter.profile import Numbers, Profile, are_yes_or_no, words_of
-from audit.text import TRUE_WORDS, means_unknown
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,15 +8,15 @@ from math import floor, log10
 
 import numpy as np
 
+from audit.common.errors import AuditError
+from audit.common.text import TRUE_WORDS, listing, means_unknown, quoted
 from audit.config.sections import Attribute
-from audit.errors import AuditError
 from audit.source.lists import overlapping_list, written_items
 from audit.starter import names
 from audit.starter.draft import Draft, Options, ask, options
 from audit.starter.profile import Profile, explained
 from audit.starter.spelling import items, text
 from audit.tally import limits
-from audit.text import TRUE_WORDS, listing, means_unknown, quoted
 
 _GROUPS_IN_A_SHORT_REPORT = 16
 _OLDEST = 120

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NoReturn
 
+from audit.common.text import listing, quoted
 from audit.starter import names
 from audit.starter.agreement import (
     compare_with_label,
@@ -24,7 +25,6 @@ from audit.starter.draft import Draft, ask, describe, flag, options
 from audit.starter.funnel import furthest_stage, last_stage
 from audit.starter.profile import Numbers, Profile, correlation, link
 from audit.starter.scores import find_score, possible_scores, rank_of
-from audit.text import listing, quoted
 
 
 def find_binary_roles(draft: Draft) -> None:

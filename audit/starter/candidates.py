@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, listing, quoted
 from audit.starter import names
 from audit.starter.answers import Answers, meaningful, read_answers
 from audit.starter.draft import Draft, flag
 from audit.starter.profile import Profile, correlation
-from audit.text import fold, listing, quoted
 
 
 def _typed(draft: Draft, values: Sequence[str], column: Profile) -> list[str]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NoReturn
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, printable, quoted, suggestion
 from audit.starter.answers import Answers
 from audit.starter.names import FLAG, LAYOFF
 from audit.starter.profile import Profile
-from audit.text import fold, printable, quoted, suggestion
 
 Options = dict[str, str | None]  # each value is YAML already
 _MOST_OPTIONS = 12

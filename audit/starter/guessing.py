@@ -1,6 +1,7 @@
 """Settles each column's role, in the order in which one guess rests on another."""
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, listing, quoted
 from audit.starter.amounts import find_amount, find_other_task
 from audit.starter.attributes import reserve_attributes, settle_attributes
 from audit.starter.binary import find_binary_roles
@@ -10,7 +11,6 @@ from audit.starter.names import is_identifier
 from audit.starter.profile import Profile
 from audit.starter.sample import Sample
 from audit.starter.scores import possible_scores, settle_cutoff
-from audit.text import fold, listing, quoted
 
 ROLES = ("label", "prediction", "score")
 

@@ -5,7 +5,8 @@ from math import prod
 
 import numpy as np
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import listing, quoted
 from audit.source import margins
 from audit.source.where import comparison
 from audit.starter import names
@@ -14,7 +15,6 @@ from audit.starter.attributes import kind_of
 from audit.starter.draft import Draft, ask, describe, flag
 from audit.starter.profile import FEW, Profile, distinct
 from audit.starter.sample import SIZE
-from audit.text import listing, quoted
 
 _OUTCOMES = names.TRUTH | names.EVENT | names.MODEL | names.DECISION | names.FLAG
 _TIME = frozenset({"year", "month", "quarter", "week", "day", "date", "time", "period", "wave", "visit"})

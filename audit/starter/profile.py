@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from audit.arrays import dense_ranks
+from audit.common.arrays import dense_ranks
+from audit.common.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, means_unknown, trim
 from audit.source.patterns import SIGN, SIGNED
-from audit.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, means_unknown, trim
 
 Numbers = NDArray[np.float64]  # one for each row, NaN where there is none
 Codes = NDArray[np.intp]

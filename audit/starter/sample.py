@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from audit.common.errors import AuditError
+from audit.common.text import fold, listing, trim
 from audit.config.sections import Data
-from audit.errors import AuditError
 from audit.source import where
 from audit.source.dialect import DUCKDB
 from audit.source.engines.duck import Duck, UntidyCsv
@@ -16,7 +17,6 @@ from audit.source.opening import local_engine
 from audit.source.table import Column, Need, Part, relation
 from audit.starter import names
 from audit.starter.profile import FEW, Profile, is_no_number, words_of
-from audit.text import fold, listing, trim
 
 SIZE = 20_000
 _TOP = 5  # the rows that are searched for a second header

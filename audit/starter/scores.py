@@ -5,13 +5,13 @@ from typing import NoReturn
 
 import numpy as np
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import listing, quoted
 from audit.source.where import comparison
 from audit.starter import names
 from audit.starter.answers import Answers, read_answers
 from audit.starter.draft import Draft, ask, describe, flag
 from audit.starter.profile import Link, Profile, correlation, link, paired
-from audit.text import listing, quoted
 
 _OF_A_MODEL = names.PROBABILITY | (names.MODEL - {"model", "estimate", "estimated", "valuation"})
 

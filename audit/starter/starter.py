@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from audit.common.errors import AuditError
+from audit.common.text import listing
 from audit.config.loader import data_options
 from audit.config.sections import Data
-from audit.errors import AuditError
 from audit.starter import hints
 from audit.starter.answers import meaningful
 from audit.starter.draft import Choices, Draft, Setting
@@ -15,7 +16,6 @@ from audit.starter.guessing import ROLES, guess
 from audit.starter.rules import masked_gaps, starter_rules
 from audit.starter.sample import read_sample
 from audit.starter.spelling import items, mapping, text
-from audit.text import listing
 
 
 def starter_config(path: str, choices: Choices, assignments: Sequence[str] = ()) -> tuple[str, list[str]]:

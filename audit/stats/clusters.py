@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from audit.arrays import Floats, Indices
+from audit.common.arrays import Floats, Indices
 from audit.stats.estimate import PerEntry, critical
 from audit.stats.means import FEWEST_CONSTANT, Means, TwoMeans
 from audit.stats.rates import Rates, TwoRates

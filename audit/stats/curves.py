@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.tally.aggregates import Aggregates, Counts, Grouping
 from audit.tally.scores.histogram import NEGATIVE, POSITIVE, Histogram
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from audit.arrays import Floats, Indices, Mask
+from audit.common.arrays import Floats, Indices, Mask
 
 Limit = float | Floats
 Interval = tuple[Floats, Floats]

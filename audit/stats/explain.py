@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, dense_ranks
+from audit.common.arrays import Floats, Indices, dense_ranks
 from audit.stats.strata import MeanStrata, Strata
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaln
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 
 
 def _hypergeometric(hits: float, size: float, other_hits: float, other_size: float) -> tuple[Floats, Floats]:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, Mask, runs
-from audit.catalog import CELLS, Confusion, Formula, Mean, Metric, Rate, RatioOfSums, Special
+from audit.catalog.metrics import CELLS, Confusion, Formula, Mean, Metric, Rate, RatioOfSums, Special
+from audit.common.arrays import Floats, Indices, Mask, runs
+from audit.common.text import fold
 from audit.stats import ranking, shares, tails
 from audit.stats.clusters import ClusteredMeans, ClusteredRates, Jackknife
 from audit.stats.estimate import Estimates, Withheld
@@ -22,7 +23,6 @@ from audit.stats.regression import r2
 from audit.stats.strata import MeanStrata, RateStrata, Strata
 from audit.tally.aggregates import Aggregates, Counts, Grouping, Stratified, cell_table, hits_and_misses
 from audit.tally.scores.histogram import Histogram
-from audit.text import fold
 
 
 class Context(NamedTuple):

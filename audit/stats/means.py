@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.stats.estimate import ENDS, Estimate, Interval, Limit, PerEntry, contrast, critical, normal_score
 from audit.stats.rates import Rates
 from audit.tally.aggregates import VariableSums

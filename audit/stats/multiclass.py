@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.stats.posterior import PosteriorDraws, draw_cells
 from audit.stats.rates import wilson
 from audit.tally.aggregates import Counts

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from audit.arrays import Floats
-from audit.catalog import Rate
+from audit.catalog.metrics import Rate
+from audit.common.arrays import Floats
 from audit.stats.clusters import ClusteredRates
 from audit.stats.estimate import Interval, Limit, PerEntry, invert
 from audit.stats.means import Means, variance_of_mean

@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.special import ndtri
 
-from audit.arrays import Floats, Indices, runs
+from audit.common.arrays import Floats, Indices, runs
 from audit.stats.estimate import Interval, Limit, PerEntry, contrast, critical, normal_score
 from audit.tally.aggregates import Counts
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, expit, logit
 
-from audit.arrays import Floats, Indices, Mask
+from audit.common.arrays import Floats, Indices, Mask
 from audit.stats.posterior import PosteriorDraws
 from audit.stats.rates import Rates, wilson
 from audit.tally.scores.histogram import NEGATIVE, NO_SCORES, POSITIVE, Histogram

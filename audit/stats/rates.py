@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import betainc, ndtri
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.stats.estimate import Interval, Limit, PerEntry, contrast, critical, invert
 from audit.tally.aggregates import Counts
 

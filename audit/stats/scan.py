@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.stats.fisher import one_sided_p, pooled_z
 
 Conditions = frozenset[tuple[str, str | None]]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, Mask
+from audit.common.arrays import Floats, Indices, Mask
 from audit.stats.estimate import Estimate
 from audit.stats.strata import Strata
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from audit.arrays import Floats, Indices
+from audit.common.arrays import Floats, Indices
 from audit.stats.estimate import Interval, Limit, PerEntry
 from audit.stats.posterior import DRAWS, PosteriorDraws, TwoDraws, draw_cells
 from audit.stats.rates import Rates

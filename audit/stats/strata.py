@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import chdtrc
 
-from audit.arrays import Floats, Mask
+from audit.common.arrays import Floats, Mask
 from audit.stats.estimate import ENDS, Estimate, Interval, Limit, PerEntry, critical
 from audit.stats.means import FEWEST_CONSTANT, Means, TwoMeans, first_term, linearized_variance
 from audit.stats.rates import Rates, TwoRates, effective_size

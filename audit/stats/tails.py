@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from audit.arrays import Floats
+from audit.common.arrays import Floats
 from audit.tally.aggregates import Grouping, VariableSums
 
 _ROWS_PER_SQUARED_SKEW = 5

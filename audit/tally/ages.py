@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 from datetime import date
 
+from audit.common.errors import AuditError
+from audit.common.text import MISSING_WORDS, fold, quoted
 from audit.config.sections import Date
-from audit.errors import AuditError
 from audit.plan import Dimension
 from audit.source.table import Column
 from audit.tally import dates, limits
 from audit.tally.rows import Rows
-from audit.text import MISSING_WORDS, fold, quoted
 
 _OLDEST = 120
 _CURE = (

@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, Mask
-from audit.catalog import CELLS, Metric, Rate
+from audit.catalog.metrics import CELLS, Metric, Rate
+from audit.common.arrays import Floats, Indices, Mask
 from audit.tally.moments import Moments, only
 from audit.tally.scores.histogram import Histogram
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from audit.arrays import Indices, Mask, runs
-from audit.errors import AuditError
+from audit.common.arrays import Indices, Mask, runs
+from audit.common.errors import AuditError
 from audit.source.table import Engine
 from audit.tally import limits
 

@@ -4,12 +4,21 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from audit.common.errors import AuditError
+from audit.common.text import (
+    FALSE_WORDS,
+    MISSING_WORDS,
+    TRUE_WORDS,
+    fold,
+    listing,
+    natural_order,
+    quoted,
+    trim,
+)
 from audit.config.sections import ClassColumn
-from audit.errors import AuditError
 from audit.plan import AUDITED, CHAMPION, Model
 from audit.tally import limits
 from audit.tally.levels import MISSING, Spellings, commonest, fold_value
-from audit.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, listing, natural_order, quoted, trim
 
 _FROM_THE_QUERY = {"": MISSING, "0": 0, "1": 1}
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from audit.arrays import Floats
-from audit.catalog import Mean, Metric, RatioOfSums
+from audit.catalog.metrics import Mean, Metric, RatioOfSums
+from audit.common.arrays import Floats
 from audit.plan import CHAMPION, EVERYONE, Decision, Scope
 from audit.tally.aggregates import ClusterSums, cell_table, hits_and_misses
 from audit.tally.cells import Cells

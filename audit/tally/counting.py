@@ -7,7 +7,8 @@ from functools import cache, partial
 
 import numpy as np
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, quoted
 from audit.plan import WHOLE, Plan
 from audit.source.opening import Source
 from audit.tally import limits, membership, surveys
@@ -21,7 +22,6 @@ from audit.tally.signs import survey_signs
 from audit.tally.tally import Tally
 from audit.tally.thousands import survey_thousands
 from audit.tally.variables import Variables
-from audit.text import fold, quoted
 
 Progress = Callable[[str], None]
 _FEW_KEYS, _FEW_CROSSINGS = 4, 200

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from audit.common.errors import AuditError
+from audit.common.text import MISSING_WORDS, fold, quoted
 from audit.config.sections import Date
-from audit.errors import AuditError
 from audit.source.patterns import WITH_ZONE
 from audit.source.table import Relation
-from audit.text import MISSING_WORDS, fold, quoted
 
 WINDOWS = ("last-day", "last-week", "last-month", "last-quarter", "last-year")
 

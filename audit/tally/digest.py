@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from audit.arrays import whole
+from audit.common.arrays import whole
+from audit.common.text import fold
 from audit.plan import AUDITED, WHOLE, Columns, Decision, Plan, Scope
 from audit.tally.tally import Tally
 from audit.tally.variables import UNCAPPED_PREDICTION
-from audit.text import fold
 
 
 def tally_sha256(tally: Tally) -> str:

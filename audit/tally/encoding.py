@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.arrays import Indices, Mask
-from audit.errors import AuditError
+from audit.common.arrays import Indices, Mask
+from audit.common.errors import AuditError
+from audit.common.text import listing, quoted
 from audit.plan import AUDITED, CHAMPION, Decision, Model, Plan
 from audit.tally import limits
 from audit.tally.cells import Cells, Column, Keys, set_holding
@@ -14,7 +15,6 @@ from audit.tally.classes import Classes, find_classes
 from audit.tally.levels import MISSING, Levels, find_levels
 from audit.tally.rows import Rows
 from audit.tally.stages import Progress, progress
-from audit.text import listing, quoted
 
 
 @dataclass(frozen=True)

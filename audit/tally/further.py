@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from audit.catalog import Metric
+from audit.catalog.metrics import Metric
 from audit.plan import Scope
 from audit.tally import membership
 from audit.tally.aggregates import ClusterSums, MembershipSums

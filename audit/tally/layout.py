@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.arrays import Indices, Mask, distinct, look_up
-from audit.errors import AuditError
+from audit.common.arrays import Indices, Mask, distinct, look_up
+from audit.common.errors import AuditError
+from audit.common.text import quoted
 from audit.plan import Columns
 from audit.tally import limits
 from audit.tally.aggregates import Key, Names, Slice
 from audit.tally.cells import Cells
 from audit.tally.encoding import Encoding
 from audit.tally.levels import MISSING
-from audit.text import quoted
 
 UNKNOWN = 10**6  # the code of the missing group, which sorts last
 POOLED = UNKNOWN - 1  # the code of the small groups together

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, Mask
+from audit.common.arrays import Floats, Indices, Mask
 from audit.plan import Decision
 from audit.tally.aggregates import Names
 from audit.tally.cells import Cells

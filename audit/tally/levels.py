@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from audit.common.errors import AuditError
+from audit.common.text import MISSING_WORDS, fold, listing, natural_order, quoted, trim
 from audit.config.sections import OTHER_GROUP
-from audit.errors import AuditError
 from audit.plan import Dimension
 from audit.source.lists import overlapping_list, written_items
 from audit.source.patterns import SIGNED
 from audit.tally.rows import ITEM, NO_LIST, UNPARSED
-from audit.text import MISSING_WORDS, fold, listing, natural_order, quoted, trim
 
 MISSING = -1
 Spellings = Mapping[str, float]  # each text with its rows

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from audit.arrays import Floats, Indices
-from audit.catalog import Mean, Metric
+from audit.catalog.metrics import Mean, Metric
+from audit.common.arrays import Floats, Indices
 from audit.plan import Decision
 from audit.tally.aggregates import MembershipSums, cell_table, hits_and_misses
 from audit.tally.cells import Cells, grouped

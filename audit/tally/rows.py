@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from audit.common.text import FALSE_WORDS, TRUE_WORDS, fold, quoted
 from audit.plan import AUDITED, CHAMPION, Model, Plan
 from audit.source.opening import Source
 from audit.source.where import Filter
 from audit.tally import dates
-from audit.text import FALSE_WORDS, TRUE_WORDS, fold, quoted
 
 # Fourth powers of a number are summed, and must stay finite.
 _LARGEST = 1e60

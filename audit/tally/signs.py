@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import FALSE_WORDS, TRUE_WORDS, fold, quoted
 from audit.source.dialect import Dialect
 from audit.source.patterns import BESIDE_A_SIGN, SIGNED
 from audit.source.table import Relation
 from audit.tally import limits
 from audit.tally.rows import Rows
-from audit.text import FALSE_WORDS, TRUE_WORDS, fold, quoted
 
 _NOT_ZERO = r"^\s*-?[0-9.,]*[1-9][0-9.,]*\s*$"
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.arrays import Indices, Mask
+from audit.common.arrays import Indices, Mask
+from audit.common.errors import AuditError
+from audit.common.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, listing, quoted
 from audit.config.sections import Stages
-from audit.errors import AuditError
 from audit.tally.cells import Cells
 from audit.tally.levels import MISSING, fold_value
-from audit.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, listing, quoted
 
 
 class Progress(NamedTuple):

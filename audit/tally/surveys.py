@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
+from audit.common.errors import AuditError
+from audit.common.text import fold, quoted
 from audit.config.sections import Date
-from audit.errors import AuditError
 from audit.plan import AUDITED
 from audit.source import where
 from audit.tally import dates, limits
@@ -16,7 +17,6 @@ from audit.tally.rows import Rows
 from audit.tally.scores import ranks
 from audit.tally.signs import survey_signs
 from audit.tally.thousands import survey_thousands
-from audit.text import fold, quoted
 
 _MOST_CROSSED = 6
 _FEW_CROSSINGS = 20_000

@@ -8,8 +8,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from audit.arrays import Indices, distinct
-from audit.errors import AuditError
+from audit.common.arrays import Indices, distinct
+from audit.common.errors import AuditError
+from audit.common.text import quoted
 from audit.plan import AUDITED, EVERYONE, Columns, Decision, Plan, Pool, Scope
 from audit.tally import limits, membership
 from audit.tally.aggregates import Aggregates, Counts, Grouping, Stratified, VariableSums, cell_table
@@ -22,7 +23,6 @@ from audit.tally.ledger import Ledger
 from audit.tally.scores.binning import ScoreHistograms
 from audit.tally.scores.histogram import POSITIVE, UNLABELLED
 from audit.tally.variables import Variables
-from audit.text import quoted
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, quoted
 from audit.source.dialect import Dialect
 from audit.source.patterns import with_thousands
 from audit.source.table import Origin
 from audit.tally import limits
 from audit.tally.rows import Rows
-from audit.text import fold, quoted
 
 _WHOLE = "^ *-?[1-9][0-9]{0,2} *$"
 

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from audit.arrays import Floats, Indices
+from audit.common.arrays import Floats, Indices
 from audit.plan import AUDITED, CHAMPION, Design, Model, Plan
 from audit.source.dialect import Dialect
 from audit.tally.aggregates import VariableSums

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit.catalog import RatioOfSums
+from audit.catalog.metrics import RatioOfSums
 from audit.result.records import Finding
 from audit.words import messages, reasons, remedies, sureness
 from audit.words.names import in_period, period_name, series, where, where_segment

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from audit.notes import kind_of
+from audit.catalog.notes import kind_of
 from audit.result.disclosure import SMALL, small_groups
 from audit.result.records import DataFacts, Note
 from audit.words import changes, figures, messages, sureness

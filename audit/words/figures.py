@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-from audit.catalog import Metric
+from audit.catalog.metrics import Metric
 
 UNDEFINED = "n/a"
 _GAPS = ("difference", "smd", "change")

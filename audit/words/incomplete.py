@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
+from audit.common.text import listing, quoted
 from audit.result.records import Finding
-from audit.text import listing, quoted
 from audit.words.doubts import subject
 from audit.words.figures import figure, percent, plural
 from audit.words.names import (

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from pydantic_core import to_jsonable_python
 
-from audit.notes import ACCEPTABLE, KINDS, LEVELS
+from audit.catalog.notes import ACCEPTABLE, KINDS, LEVELS
+from audit.common.text import listing, quoted
 from audit.result.records import DataFacts, Fact, Finding, Note, finite
-from audit.text import listing, quoted
 from audit.words.figures import percent, plural
 from audit.words.names import (
     AGAINST,

@@ -1,7 +1,7 @@
 """What the alternatives show."""
 
+from audit.common.text import quoted
 from audit.result.records import Alternative, Finding
-from audit.text import quoted
 from audit.words import figures
 from audit.words.figures import plural
 from audit.words.names import capital, series

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from audit.text import listing, quoted
+from audit.common.text import listing, quoted
 from audit.words.figures import plural
 from audit.words.names import grouping_name, series, some
 from audit.words.notes import Said, says

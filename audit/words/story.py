@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from audit.catalog import Metric
+from audit.catalog.metrics import Metric
 from audit.config.schema import Config
 from audit.result.model import Result
 from audit.result.ranking import by_importance, doubt, is_lenient

@@ -4,11 +4,11 @@ import math
 import re
 from typing import NamedTuple
 
-from audit.catalog import Metric
+from audit.catalog.metrics import Metric
+from audit.common.text import means_unknown
 from audit.config.schema import Config
 from audit.config.sections import Measure, Rule
 from audit.result.records import Finding, Limits
-from audit.text import means_unknown
 from audit.words import figures
 from audit.words.names import Group, capital, label, lower, readable, where, where_segment
 

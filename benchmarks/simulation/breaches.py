@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from audit.catalog import METRICS
+from audit.catalog.metrics import METRICS
 from audit.config.sections import Measure
 from audit.gate.evidence import Evidence
 from benchmarks.simulation.populations import draw_audits, plan_for

@@ -8,7 +8,8 @@ import numpy as np
 
 from audit.config.schema import Config
 from audit.gate.study import Study
-from audit.plan import Decision, Plan, compile_plan
+from audit.plan import Decision, Plan
+from audit.plan.compiler import compile_plan
 from audit.tally.aggregates import Aggregates, Counts, Grouping, Key, Slice, Stratified, VariableSums
 from audit.tally.moments import Moments
 from audit.tally.scores.histogram import Histogram

@@ -10,8 +10,9 @@ import pandas as pd
 from audit.gate.evidence import Evidence
 from audit.gate.study import Study
 from audit.gate.unknowns import unknown_bounds
-from audit.pipeline import configure
-from audit.plan import Test, compile_plan
+from audit.pipeline.steps import configure
+from audit.plan import Test
+from audit.plan.compiler import compile_plan
 from audit.source import opening
 from audit.tally.counting import count
 from audit.tally.dates import Window

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.special import expit, logit
 
-from audit.catalog import METRICS
+from audit.catalog.metrics import METRICS
 from audit.config.sections import Measure
 from audit.plan import WHOLE
 from audit.stats.groups import GroupEstimates

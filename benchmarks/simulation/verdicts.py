@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audit.arrays import Mask
+from audit.common.arrays import Mask
 from audit.gate.checks import Check
 from audit.gate.evidence import Evidence, test_together
 from audit.gate.study import Study

@@ -7,7 +7,7 @@ import pypdf
 import pytest
 
 import audit
-from audit.provenance import config_sha256
+from audit.pipeline.provenance import config_sha256
 from audit.result import to_json
 from tests.helpers import CONFIGS, expand, lay_out, run
 from tests.support import PARITY, WAIVER, at, audited, command, gate, of_100

@@ -6,12 +6,12 @@ import pytest
 
 import audit
 from audit.archive.public import public_edition
+from audit.catalog.notes import KINDS
+from audit.common.text import means_unknown
 from audit.gate.spellings import similar
-from audit.notes import KINDS
 from audit.report.formats import render
 from audit.report.github import annotations
 from audit.result import to_json
-from audit.text import means_unknown
 from audit.words.notes import SENTENCES
 from tests.archive.test_verify import of_release, verified
 from tests.gate.test_accounts import HIRING, PARITY, labelled, usual

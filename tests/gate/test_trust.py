@@ -156,7 +156,7 @@ def switch_off(rule, patch):
             own = compiled(*arguments)
             return replace(own, floors=own.floors._replace(yield_to_evidence=False))
 
-        patch.setattr("audit.pipeline.compile_plan", with_hard_floors)
+        patch.setattr("audit.pipeline.steps.compile_plan", with_hard_floors)
     elif rule == 4:
         for module, name in ((outputs, "faults"), (slips, "in_the_rows"), (hidden, "gaps")):
             patch.setattr(module, name, nothing)

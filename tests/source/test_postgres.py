@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import pytest
 
 import audit
-from audit import pipeline
+from audit.pipeline import steps
 from audit.source import opening
 from audit.source.dialect import POSTGRES
 from tests.helpers import COMMAND, cli, lay_out
@@ -86,7 +86,7 @@ def test_every_pass_sees_one_snapshot(decisions):
         decisions.execute("DELETE FROM decisions")
         return before + source.engine.rows("SELECT COUNT(*) FROM decisions")
 
-    assert opening.read(*pipeline.configure(on("decisions")), passes) == [(21,), (21,)]
+    assert opening.read(*steps.configure(on("decisions")), passes) == [(21,), (21,)]
 
 
 def test_the_url_is_in_no_output(decisions, postgres_url, tmp_path, monkeypatch):

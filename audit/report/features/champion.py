@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from audit import words
-from audit.catalog import Metric
+from audit.catalog.metrics import Metric
 from audit.report.blocks import (
     Bar,
     Bars,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from audit import words
-from audit.catalog import Metric
+from audit.catalog.metrics import Metric
 from audit.report.blocks import (
     Bar,
     Bars,

@@ -5,11 +5,11 @@ from itertools import product
 from math import prod
 
 from audit import words
+from audit.common.text import natural_order
 from audit.config.sections import Rule
 from audit.report.blocks import Block, Cell, Facts, Heading, Paragraph, Section, Table, key, marked, status
 from audit.report.views.parts import Part
 from audit.result.records import Group, GroupName
-from audit.text import natural_order
 from audit.words import Story, cautions, figures, sureness
 
 _NOT_GIVEN = "Not given: set {} in the config."

@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Iterator
 
 from audit import words
-from audit.catalog import Formula, Mean, RatioOfSums
+from audit.catalog.metrics import Formula, Mean, RatioOfSums
+from audit.common.text import quoted
 from audit.config.sections import ClassColumn
 from audit.report.blocks import Block, Cell, Facts, Heading, Paragraph, Rows, Section, Table, confidence
-from audit.text import quoted
 from audit.words import Story, sureness
 from audit.words.figures import plural
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from audit import words
-from audit.catalog import METRICS
+from audit.catalog.metrics import METRICS
+from audit.common.text import fold
 from audit.report.blocks import (
     CHART_ROWS,
     Bar,
@@ -23,7 +24,6 @@ from audit.report.charts.scale import Scale
 from audit.report.views.parts import Part
 from audit.result import Result
 from audit.result.records import Figure, Group
-from audit.text import fold
 from audit.words import Story, figures
 from audit.words.figures import plural
 

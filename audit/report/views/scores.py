@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from audit import words
-from audit.catalog import METRICS, Metric
+from audit.catalog.metrics import METRICS, Metric
 from audit.report.blocks import (
     Block,
     Chart,

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from audit.notes import KINDS, Level, lower_of
+from audit.catalog.notes import KINDS, Level, lower_of
 
 GroupName = dict[str, str | None]  # attribute to group. None is the missing group, and {} is everyone
 Verdict = Literal["pass", "fail", "incomplete", "none"]

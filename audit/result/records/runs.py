@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, JsonValue, model_validator
 
-from audit.notes import Level, kind_of, lower_of
+from audit.catalog.notes import Level, kind_of, lower_of
 from audit.result.records.basics import Figure, GroupName, Record, Verdict, one_of, only_if_set
 from audit.result.records.findings import Finding
 

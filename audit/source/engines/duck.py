@@ -10,10 +10,10 @@ from pathlib import Path
 
 import duckdb
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import printable
 from audit.source.dialect import DUCKDB
 from audit.source.table import Batch, Column, Engine, Kind, Part
-from audit.text import printable
 
 _KINDS: dict[str, Kind] = {
     "VARCHAR": "text",

@@ -8,10 +8,10 @@ from uuid import uuid4
 
 import duckdb
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, printable, trim
 from audit.source.engines.duck import Duck
 from audit.source.table import ITEM_SEPARATOR, Column, Kind, Part
-from audit.text import fold, printable, trim
 
 NAME = "the data frame"
 

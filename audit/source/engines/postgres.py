@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, nearest, printable, quoted
 from audit.source.dialect import POSTGRES
 from audit.source.table import Batch, Column, ColumnError, Engine, Kind, Part
-from audit.text import fold, nearest, printable, quoted
 
 if TYPE_CHECKING:
     import psycopg

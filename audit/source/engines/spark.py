@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import unquote
 from uuid import uuid4
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import printable
 from audit.source.dialect import SPARK
 from audit.source.files.paths import File, refuse_table
 from audit.source.table import Batch, Column, Engine, Kind, Part
-from audit.text import printable
 
 _KINDS: dict[str, Kind] = {
     "string": "text",

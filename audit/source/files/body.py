@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import filterfalse
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, quoted, trim
 from audit.source.files.header import Header, shape
-from audit.text import FALSE_WORDS, MISSING_WORDS, TRUE_WORDS, fold, quoted, trim
 
 Cells = list[str]
 Record = tuple[int, Cells]  # with the number of its first line

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from contextlib import closing
 from uuid import uuid4
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, listing, printable, quoted, suggestion
 from audit.source.dialect import DUCKDB
 from audit.source.engines.duck import Duck
 from audit.source.files.delimited import tidy_part
 from audit.source.files.header import Header
 from audit.source.files.paths import File
 from audit.source.table import Part
-from audit.text import fold, listing, printable, quoted, suggestion
 
 _SQLITE_TABLES = (
     r"SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\'"

@@ -12,8 +12,9 @@ from threading import Event
 from typing import TYPE_CHECKING
 from uuid import uuid4
 
+from audit.common.errors import AuditError
+from audit.common.text import fold, trim
 from audit.config.sections import Data
-from audit.errors import AuditError
 from audit.source.dialect import DUCKDB
 from audit.source.engines.duck import Duck, path_literal
 from audit.source.files.body import Body, Cells, Record, passed_over
@@ -22,7 +23,6 @@ from audit.source.files.paths import File, is_utf8
 from audit.source.files.quotes import has_value_over_lines, refuse_swallowed_rows
 from audit.source.files.totals import refuse_totals
 from audit.source.table import Column, Part
-from audit.text import fold, trim
 
 if TYPE_CHECKING:
     from _csv import Reader

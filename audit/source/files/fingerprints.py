@@ -9,8 +9,8 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, NamedTuple
 
+from audit.common.errors import AuditError
 from audit.config.loader import load_config
-from audit.errors import AuditError
 from audit.source.files.paths import File
 
 if TYPE_CHECKING:  # it loads the SQL parser, which a head start should come before

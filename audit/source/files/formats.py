@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from audit.common.errors import AuditError
+from audit.common.text import fold
 from audit.config.sections import Data
-from audit.errors import AuditError
 from audit.source.dialect import DUCKDB
 from audit.source.engines.duck import Duck, path_literal
 from audit.source.fields import with_fields
@@ -15,7 +16,6 @@ from audit.source.files.in_memory import READERS, open_in_memory
 from audit.source.files.json_lines import open_json_lines, open_tidy_json_lines
 from audit.source.files.paths import File
 from audit.source.table import Column, Part, without_copies
-from audit.text import fold
 
 
 def open_file(duck: Duck, file: File, data: Data, wanted: Sequence[str], copy_csv: bool) -> Part:

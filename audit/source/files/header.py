@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, trim
 from audit.source.table import HEADER_CURE
-from audit.text import fold, trim
 
 SEARCH_LINES = 200
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import fold, printable
 from audit.source.engines.duck import Duck
 from audit.source.engines.frames import open_frame
 from audit.source.files.paths import File, is_utf8
 from audit.source.table import Part
-from audit.text import fold, printable
 
 Reader = Callable[
     [File, Sequence[str], str], Any

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
+from audit.common.text import trim
 from audit.source.dialect import DUCKDB
 from audit.source.engines.duck import Duck, path_literal
 from audit.source.files.body import FENCE, Record, passed_over
 from audit.source.files.paths import File, is_utf8
 from audit.source.table import Column, Part, join_items
-from audit.text import trim
 
 _VALUE = "json_extract_string(json, {})"
 # Python's json writes a missing value from pandas as a bare NaN. This is slower, so only for such files.

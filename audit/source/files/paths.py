@@ -14,9 +14,9 @@ from threading import Event
 from typing import NamedTuple, TextIO
 from urllib.parse import unquote
 
+from audit.common.errors import AuditError
+from audit.common.text import nearest, quoted
 from audit.config.types import DATABASE_ENDINGS
-from audit.errors import AuditError
-from audit.text import nearest, quoted
 
 _FORMATS = {
     "csv": (".csv", ".tsv", ".tab", ".psv", ".txt"),

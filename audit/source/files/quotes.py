@@ -3,7 +3,7 @@
 import re
 from threading import Event
 
-from audit.errors import AuditError
+from audit.common.errors import AuditError
 from audit.source.files.body import Body, Cells
 from audit.source.files.paths import File
 

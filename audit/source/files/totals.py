@@ -9,15 +9,15 @@ from operator import itemgetter
 
 import numpy as np
 
+from audit.common.errors import AuditError
+from audit.common.text import fold, listing, trim
 from audit.config.sections import Data
-from audit.errors import AuditError
 from audit.source import where
 from audit.source.dialect import DUCKDB
 from audit.source.files.body import Body, Cells
 from audit.source.files.header import SEARCH_LINES, Header, shape
 from audit.source.patterns import GAPS
 from audit.source.table import Column, Engine, Need, Part, relation
-from audit.text import fold, listing, trim
 
 Numbers = np.ndarray[tuple[int], np.dtype[np.float64]]
 

@@ -8,8 +8,9 @@ from zipfile import BadZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from audit.common.errors import AuditError
+from audit.common.text import fold, listing, quoted, suggestion
 from audit.config.sections import Data
-from audit.errors import AuditError
 from audit.source.engines.duck import Duck
 from audit.source.files.body import Body, Cells, passed_over
 from audit.source.files.delimited import tidy_part
@@ -18,7 +19,6 @@ from audit.source.files.paths import File
 from audit.source.files.sheet_xml import UNCALCULATED, Cell, address, odd_cells
 from audit.source.files.totals import refuse_totals
 from audit.source.table import Part
-from audit.text import fold, listing, quoted, suggestion
 
 Notes = list[tuple[str, str]]
 

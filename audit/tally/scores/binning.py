@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.arrays import Indices, Mask, distinct
+from audit.common.arrays import Indices, Mask, distinct
 from audit.plan import Columns, Decision, Model
 from audit.tally.cells import Cells, Keys, grouped, set_holding, widest
 from audit.tally.encoding import Encoding

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.arrays import Floats, Indices, Mask
+from audit.common.arrays import Floats, Indices, Mask
 
 NEGATIVE, POSITIVE, UNLABELLED = 0, 1, 2
 # The figures are promised to 0.0001. These leave room for a few bins to err the same way.

@@ -9,6 +9,7 @@ from audit.analysis.alternatives import Searcher, Trial
 from audit.analysis.data_notes import data_notes
 from audit.analysis.finding_notes import finding_notes
 from audit.analysis.subgroups import find_subgroups, subgroup_notes
+from audit.catalog.notes import KINDS
 from audit.config.loader import Settings
 from audit.gate import completeness, verdicts
 from audit.gate.changes import change_notes, find_changes, what_differs
@@ -16,9 +17,8 @@ from audit.gate.expectations import Occasion
 from audit.gate.findings import findings_of, judge
 from audit.gate.study import Study
 from audit.gate.usable import require_usable
-from audit.notes import KINDS
+from audit.pipeline.provenance import RunContext, config_sha256, data_sha256, local_day
 from audit.plan import CHAMPION, EVERYONE, WHOLE, Decision, Scope
-from audit.provenance import RunContext, config_sha256, data_sha256, local_day
 from audit.result import Result
 from audit.result.records import (
     Assets,

@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from audit.assets import read_assets
+from audit.common.errors import AuditError
+from audit.common.text import fold
 from audit.config import checks
 from audit.config.loader import ConfigError, ConfigSource, Settings, load_config
-from audit.errors import AuditError
-from audit.plan import compile_plan
-from audit.provenance import RunContext
+from audit.pipeline.assets import read_assets
+from audit.pipeline.provenance import RunContext
+from audit.plan.compiler import compile_plan
 from audit.result import Result
 from audit.source import opening
 from audit.source.opening import Source
 from audit.source.table import ColumnError
 from audit.tally.counting import Progress, count
-from audit.text import fold
 from audit.words import put_into_words
 
 
@@ -57,10 +57,10 @@ def audit(
         progress("Counting the rows")
         # The statistics take a third of a second to import, which the engine can spend on the rows.
         with ThreadPoolExecutor(1) as pool:
-            pool.submit(import_module, "audit.assembly")
+            pool.submit(import_module, "audit.pipeline.assembly")
             plan = compile_plan(own.config, context.old_gate)
             tally = count(plan, source, own.place("data", "where"), context.window)
-        from audit.assembly import assemble
+        from audit.pipeline.assembly import assemble
 
         progress("Computing the figures")
         return assemble(

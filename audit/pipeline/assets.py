@@ -2,8 +2,8 @@
 
 import base64
 
+from audit.common.errors import AuditError
 from audit.config.loader import Settings
-from audit.errors import AuditError
 from audit.result.records import Assets
 
 _IMAGES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg"}

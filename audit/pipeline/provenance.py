@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 from pydantic import TypeAdapter, ValidationError
 
+from audit.common.errors import AuditError
 from audit.config.schema import Config
-from audit.errors import AuditError
 from audit.result.records import (
     DataFacts,
     DataFile,

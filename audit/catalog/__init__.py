@@ -1,0 +1,1 @@
+"""The tables of metrics and of notes."""

@@ -1,0 +1,1 @@
+"""What every step may use: errors, text, arrays, signals and safe writing."""

@@ -1,0 +1,1 @@
+"""Calls the steps of the road in order."""
