@@ -39,7 +39,7 @@ def run(
 ) -> "Result":
     """Audits, and writes nothing. `data` is a path or a frame that stands in for the config's."""
     # Imported here, so that commands which need no engine start quickly.
-    from audit.archive.context import run_context
+    from audit.history.context import run_context
     from audit.pipeline import steps
 
     settings, frame = steps.configure(config, data)
@@ -48,7 +48,7 @@ def run(
 
 def compare(old: "Result | str | PathLike[str]", new: "Result | str | PathLike[str]") -> "RunComparison":
     """Which breaches are new, resolved or continuing. Each run is a result, or the path of a stored one."""
-    from audit.archive.context import compare_runs, opened
+    from audit.history.context import compare_runs, opened
 
     return compare_runs(opened(old), opened(new))
 
@@ -57,7 +57,7 @@ def write(
     result: "Result", out: str | PathLike[str], formats: Iterable[str] = ("html", "pdf", "json")
 ) -> list[Path]:
     """Writes the reports into the folder `out`, and returns their paths."""
-    from audit.archive.storage import write_reports
     from audit.report import formats as reports
+    from audit.report.folder import write_reports
 
     return write_reports(Path(out), result, reports.render(result, reports.parse(formats)))

@@ -4,11 +4,10 @@ import gc
 import os
 import sys
 import warnings
-from contextlib import suppress
 
-from audit.common.signals import orderly_stop
+from audit.common.signals import interrupted, orderly_stop
 
-INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+PIPE_CLOSED = 141  # as a shell reports SIGPIPE
 
 
 def main() -> None:
@@ -17,8 +16,8 @@ def main() -> None:
             _prepare()
             from audit import cli
 
-            warnings.showwarning = cli._show_warning
-            code = cli._exit_code(received)
+            warnings.showwarning = cli.show_warning
+            code = cli.exit_code(received)
             sys.stdout.flush()
         except BaseException as error:
             # An extension module that is interrupted while it loads raises ImportError instead.
@@ -31,12 +30,6 @@ def main() -> None:
     _drop_unwritable_output()
     gc.freeze()  # or Python would search all that is left for cycles on its way out
     sys.exit(code)
-
-
-def interrupted() -> int:
-    with suppress(OSError):
-        print("Stopped: interrupted.", file=sys.stderr)
-    return INTERRUPTED
 
 
 def _prepare() -> None:

@@ -11,7 +11,7 @@ from datetime import datetime
 from types import SimpleNamespace
 from unittest import mock
 
-from audit import cli
+from audit.__main__ import main
 from tests.helpers import run, selections
 
 PARITY = {"name": "parity", "metric": "selection_rate", "min_ratio": 0.8}
@@ -37,7 +37,7 @@ def verdicts(result):
 
 def at(moment):
     """Runs inside this take place at that moment."""
-    return mock.patch("audit.archive.context.now", lambda: datetime.fromisoformat(moment))
+    return mock.patch("audit.history.context.now", lambda: datetime.fromisoformat(moment))
 
 
 def command(folder, *args):
@@ -52,7 +52,7 @@ def command(folder, *args):
     ):
         warnings.simplefilter("always", UserWarning)
         try:
-            cli.main()
+            main()
         except SystemExit as done:
             code = done.code
     return SimpleNamespace(code=code, out=out.buffer.getvalue().decode(), err=err.buffer.getvalue().decode())
@@ -63,7 +63,7 @@ def killed_at(step, work, how=signal.SIGKILL):
     steps = itertools.count()
 
     def trace(frame, event, _arg):
-        if not frame.f_code.co_filename.endswith(("audit/archive/storage.py", "audit/archive/history.py")):
+        if not frame.f_code.co_filename.endswith(("audit/common/storage.py", "audit/history/keeping.py")):
             return None
         if event == "line" and next(steps) == step:
             os.kill(os.getpid(), how)
@@ -87,7 +87,7 @@ def killed_at(step, work, how=signal.SIGKILL):
 
 def disk_full_at(write):
     """That write of a file, counted from 0, stops half-way."""
-    from audit.archive.storage import write_new
+    from audit.common.storage import write_new
 
     writes = itertools.count()
 

@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 import audit
-from audit.archive.verify import attached_result, verify
 from audit.pipeline.provenance import config_sha256
 from audit.report.formats import render
 from audit.result import FORMAT_VERSION, to_json
+from audit.result.attached import attached_result
+from audit.verify.recompute import verify
 from audit.words import readable
 from tests.helpers import CONFIGS, lay_out
 from tests.support import command

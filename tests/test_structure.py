@@ -18,7 +18,8 @@ ROAD = [
     ["analysis"],
     ["words"],
     ["pipeline", "report"],
-    ["archive"],
+    ["history", "publish"],
+    ["verify"],
     ["starter"],
     ["cli", "__init__", "__main__"],
 ]

@@ -1,10 +1,11 @@
 """Lets a run that is told to stop clean up first: its copy of the rows, its drafts, its query on a server."""
 
 import signal
+import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _TERMINATING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _GRACE = 2  # seconds. `timeout` signals twice, and the second must not cut the cleaning up short
@@ -60,3 +61,10 @@ def uninterrupted() -> Iterator[None]:
 
 def _may_handle() -> bool:
     return threading.current_thread() is threading.main_thread()
+
+
+def interrupted() -> int:
+    """Says so, and gives the exit code."""
+    with suppress(OSError):
+        print("Stopped: interrupted.", file=sys.stderr)
+    return 130  # as a shell reports SIGINT

@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from audit.catalog import metrics as catalog
-from audit.catalog.metrics import ALIASES, METRICS, Metric
+from audit.catalog.metrics import ALIASES, METRICS, Metric, capped, outcome_metric, stand_in
 from audit.common.text import fold
 from audit.config.sections import (
     OVERALL,
@@ -193,11 +192,11 @@ class Config(Section):
     def metric(self, name: str) -> Metric:
         """A metric of the catalog, or an outcome. One from a later release gets a plain stand-in."""
         if name in METRICS:
-            return catalog.capped(METRICS[name], self.cap.error, self.cap.value)
+            return capped(METRICS[name], self.cap.error, self.cap.value)
         for own, outcome in self.outcomes.items():
             if fold(own) == fold(name):
-                return catalog.outcome_metric(own, **outcome.model_dump())
-        return catalog.stand_in(name)
+                return outcome_metric(own, **outcome.model_dump())
+        return stand_in(name)
 
     def under(self, other: OtherModel) -> "Config":
         """The same audit of another model's output."""

@@ -3,31 +3,23 @@
 After this step a function takes the part of the plan that it needs, and never the config.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations
-from math import comb
 from typing import NamedTuple
 
 from audit.catalog.metrics import Metric
-from audit.common.errors import AuditError
-from audit.common.text import fold, means_unknown, says_unknown
-from audit.config.schema import Config
 from audit.config.sections import (
     Alternatives,
     Attribute,
     Caps,
     ClassColumn,
-    Covariate,
     Date,
     Expect,
     FailOn,
     Gate,
     Measure,
-    OtherModel,
     Outcome,
-    Rule,
     Score,
     Severity,
     Stages,

@@ -5,18 +5,18 @@ import json
 import pytest
 
 import audit
-from audit.archive.public import public_edition
 from audit.catalog.notes import KINDS
 from audit.common.text import means_unknown
 from audit.gate.spellings import similar
+from audit.publish.edition import public_edition
 from audit.report.formats import render
 from audit.report.github import annotations
 from audit.result import to_json
 from audit.words.notes import SENTENCES
-from tests.archive.test_verify import of_release, verified
 from tests.gate.test_accounts import HIRING, PARITY, labelled, usual
 from tests.helpers import finding, run, selections
 from tests.support import at
+from tests.verify.test_recompute import of_release, verified
 
 AGAINST_A = HIRING | {"attributes": {"g": {"reference": "A"}}}
 EQUAL = selections(A=(100, 200), B=(100, 200))

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 import audit
-from audit.archive import history
-from audit.archive.public import public_edition
 from audit.config.loader import load_config
+from audit.history import keeping
+from audit.publish.edition import public_edition
 from audit.report.formats import render
 from audit.report.github import annotations
 from tests.helpers import CONFIGS, lay_out, selections
@@ -66,7 +66,7 @@ def with_history():
             rows = selections(A=(600, 1000), B=(10 * selected, 1000)) + ",1 *20\n,0 *20"
             config = lay_out(Path(), rows, gate(history="past", positive_is="favorable"))
             result = audit.run(config)
-            history.keep(load_config(config), result, {})
+            keeping.keep(load_config(config), result, {})
     return result
 
 

@@ -1,0 +1,34 @@
+"""The `verify` command."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from audit.report import terminal
+
+
+def verify(
+    pdf: Annotated[Path, typer.Argument(metavar="PDF", help="A report with its audit.json attached.")],
+    data: Annotated[Path | None, typer.Option(metavar="PATH", help="The data to recompute it on.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="CONFIG", help="A config that says where the data is.")
+    ] = None,
+) -> None:
+    """Recompute a report's audit. Exit 0 if data and figures agree, and 1 if not."""
+    from audit.result.attached import attached_result
+    from audit.verify import recompute
+
+    with terminal.progress() as progress:
+        stored = attached_result(pdf)
+        differences = recompute.verify(stored, data, config, progress)
+        differences += recompute.verify_pages(pdf, stored, progress)
+    if not differences:
+        told = f"the report (verdict {stored.verdict}) follows from this data."
+        terminal.line("Verified", told + recompute.reservation(stored), sys.stdout)
+        return
+    terminal.line("Not verified", f"the report differs in {len(differences):,} place(s).", sys.stdout)
+    for difference in differences[:30]:
+        terminal.line("Differs", difference, sys.stdout, indent=2)
+    raise typer.Exit(1)

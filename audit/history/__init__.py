@@ -1,0 +1,1 @@
+"""Runs over time: keeping them, comparing them, and the portfolio."""

@@ -1,0 +1,1 @@
+"""What leaves the building: the public edition and model cards."""
