@@ -18,6 +18,7 @@ from audit.verify.recompute import verify
 from audit.words import readable
 from tests.helpers import CONFIGS, lay_out
 from tests.support import command
+from tests.verify.test_recompute import edited
 
 STORED = Path(__file__).parent / "stored"
 FIRST, SECOND = STORED / "format-1", STORED / "format-1-0.2.0"
@@ -59,23 +60,28 @@ def test_the_stored_hashes_are_those_of_a_run_today():
     assert (today.sha256, today.tally_sha256) == (stored["data"]["sha256"], stored["data"]["tally_sha256"])
 
 
-def test_what_a_later_release_added_is_kept(tmp_path):
-    stored = json.loads((FIRST / "binary.json").read_bytes())
-    config, (first, second, third, *_) = stored["config"], stored["findings"]
-    stored |= {"forecast": {"next": [1, 2.5]}, "notes": [{"code": "drift", "message": "It drifts."}]}
-    config |= {"trend": "hour", "beta": "tuned", "shadow": {"column": "s"}}
-    config["rules"][0] |= {"metric": "lift", "name": "recall", "against": "median"}
-    config["rules"][1] |= {"max_difference": None, "max_odds": 2}
-    stored["groups"][1]["metrics"]["lift"] = {"value": 1.5, "low": None, "high": None, "draws": 7}
-    first |= {"metric": "lift", "against": "median", "odds": 3}
-    second |= {"measure": "odds", "reason": "grace_period"}
-    third |= {"verdict": "not_judged", "breach": None, "conclusive": None, "reason": "embargoed"}
-    (tmp_path / "later.json").write_text(json.dumps(stored))
+@pytest.mark.parametrize(
+    ("path", "value"),
+    [
+        ("forecast", [1, 2.5]),
+        ("config.trend", "hour"),
+        ("config.rules.0.max_odds", 2),
+        ("config.rules.0.metric", "lift"),
+        ("findings.0.measure", "odds"),
+        ("findings.0.odds", 3),
+    ],
+)
+def test_a_later_releases_result_that_cannot_be_read_whole_asks_for_an_upgrade(tmp_path, path, value):
+    stored = edited(json.loads((FIRST / "binary.json").read_bytes()), path, value)
+    for release, cure in (("99.0.0", "Upgrade"), ("0.1.0", "damaged")):
+        (tmp_path / "audit.json").write_text(json.dumps(edited(stored, "versions.bias-audit", release)))
+        with pytest.raises(audit.AuditError, match=cure):
+            audit.load(tmp_path)
 
-    done = command(tmp_path, "render", "later.json", "--formats", "json")
-    assert done.code == 0, done.err
-    again = json.loads((tmp_path / "audit.json").read_bytes())
-    assert holds(again, stored) and again.keys() - stored.keys() <= {"headline"}
+
+def test_the_first_releases_findings_get_their_standing():
+    standings = {f.metric: f.standing for f in audit.load(FIRST / "binary.json").findings if f.breach}
+    assert standings["recall"] == "worse"  # 6 of 11 against 10 of 11
 
 
 def test_a_stored_pdf_still_verifies():

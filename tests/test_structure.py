@@ -1,5 +1,6 @@
 import ast
 import re
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -23,7 +24,18 @@ ROAD = [
     ["starter"],
     ["cli", "__init__", "__main__"],
 ]
-OUTWARD = {("result", "audit.report.terminal.as_text"), ("result", "audit.report.notebook.notebook_view")}
+# What the methods of `Result` import when they are called.
+CONVENIENCES = {
+    *(
+        "audit.report.terminal.as_text",
+        "audit.report.notebook.notebook_view",
+        "audit.result.flat.flat_metrics",
+    ),
+    *(
+        f"audit.result.tables.{name}"
+        for name in ("METRIC_COLUMNS", "FINDING_COLUMNS", "metric_rows", "finding_rows")
+    ),
+}
 STAGE = {name: place for place, names in enumerate(ROAD) for name in names}
 
 
@@ -54,12 +66,37 @@ def test_every_form_of_import_is_seen(line):
 
 
 def test_imports_follow_the_road():
-    assert not {(own, name) for own, other, name in imports() if STAGE[other] > STAGE[own]} - OUTWARD
+    assert not {
+        (own, name)
+        for own, other, name in imports()
+        if STAGE[other] > STAGE[own] and name not in CONVENIENCES
+    }
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """A package's __init__ stands for the modules that it gathers."""
+    paths = {".".join(p.relative_to(ROOT).with_suffix("").parts): p for p in (ROOT / "audit").rglob("*.py")}
+    graph = {}
+    for module, path in paths.items():
+        names = set(imported(path.read_text(encoding="utf-8"), module.rpartition(".")[0]))
+        if module == "audit.result.model":
+            names -= CONVENIENCES
+        homes = (
+            (name, f"{name}.__init__", *(name.rpartition(".")[0] + end for end in ("", ".__init__")))
+            for name in names
+        )
+        graph[module] = {next((home for home in own if home in paths), None) for own in homes}
+    assert graph["audit.words.voice"] & set(paths)
+    TopologicalSorter(graph).prepare()
+
+
+def test_the_package_has_no_loose_modules():
+    assert {path.name for path in (ROOT / "audit").glob("*.py")} == {"__init__.py", "__main__.py"}
 
 
 def test_renderers_cannot_compute():
     assert {other for own, other, _ in imports() if own == "report"}.isdisjoint(
-        {"source", "tally", "stats", "gate", "analysis", "assembly", "pipeline"}
+        {"source", "tally", "stats", "gate", "analysis", "pipeline"}
     )
 
 

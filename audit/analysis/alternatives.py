@@ -10,12 +10,11 @@ import numpy as np
 from audit.analysis.cutoffs import headcounts
 from audit.catalog.metrics import METRICS, Metric
 from audit.gate.checks import Check
-from audit.gate.comparisons import PARITY
 from audit.gate.findings import Ruling, findings_of
 from audit.gate.study import Study
 from audit.plan import WHOLE, Decision, Scope
 from audit.result.ranking import by_importance
-from audit.result.records import Alternative, Figure, Finding, Headcount, Search, Verdict, finite
+from audit.result.records import PARITY, Alternative, Figure, Finding, Headcount, Search, Verdict, finite
 from audit.stats.estimate import Estimate, Interval, apart
 from audit.stats.paired import PairedRates
 

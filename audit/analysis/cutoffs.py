@@ -9,11 +9,11 @@ import numpy as np
 from audit.catalog.metrics import METRICS
 from audit.common.arrays import Floats, whole
 from audit.gate.checks import Check
-from audit.gate.comparisons import PARITY, Comparison
+from audit.gate.comparisons import Comparison
 from audit.gate.findings import Ruling, listed
 from audit.gate.study import Study
 from audit.plan import WHOLE, Columns, Plan
-from audit.result.records import Headcount, ScoreFacts, Series, Sweep
+from audit.result.records import PARITY, Headcount, ScoreFacts, Series, Sweep
 from audit.stats import curves
 from audit.stats.groups import GroupEstimates
 

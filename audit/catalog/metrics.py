@@ -317,6 +317,5 @@ def outcome_metric(
 
 
 def stand_in(name: str) -> Metric:
-    """For a stored result that has a metric from a later release."""
-    definition = "A metric that this release does not know."
-    return Metric(name, name, definition, Special(name), "neither", needs=(), tasks=TASKS, bounds=_ANY)
+    """For a name that is no metric, so that the config's other checks can go on."""
+    return Metric(name, name, "", Special(name), "neither", needs=(), tasks=TASKS, bounds=_ANY)

@@ -18,12 +18,13 @@ def verify(
 ) -> None:
     """Recompute a report's audit. Exit 0 if data and figures agree, and 1 if not."""
     from audit.result.attached import attached_result
-    from audit.verify import recompute
+    from audit.verify import pages, recompute
 
     with terminal.progress() as progress:
         stored = attached_result(pdf)
         differences = recompute.verify(stored, data, config, progress)
-        differences += recompute.verify_pages(pdf, stored, progress)
+        progress("Reading the pages")
+        differences += pages.page_differences(pdf, stored, not recompute.is_earlier(stored))
     if not differences:
         told = f"the report (verdict {stored.verdict}) follows from this data."
         terminal.line("Verified", told + recompute.reservation(stored), sys.stdout)

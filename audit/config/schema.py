@@ -190,7 +190,7 @@ class Config(Section):
         return limits
 
     def metric(self, name: str) -> Metric:
-        """A metric of the catalog, or an outcome. One from a later release gets a plain stand-in."""
+        """A metric of the catalog, or an outcome."""
         if name in METRICS:
             return capped(METRICS[name], self.cap.error, self.cap.value)
         for own, outcome in self.outcomes.items():

@@ -8,8 +8,9 @@ from functools import cached_property
 import numpy as np
 
 from audit.common.arrays import Floats, Indices, Mask
-from audit.gate.comparisons import PARITY, Comparison
+from audit.gate.comparisons import Comparison
 from audit.plan import WHOLE, Scope, Test
+from audit.result.records import PARITY
 from audit.stats.estimate import Limit
 from audit.tally.aggregates import Grouping
 

@@ -27,7 +27,6 @@ from audit.stats.posterior import PosteriorDraws
 from audit.stats.strata import MantelHaenszel, Strata
 from audit.tally.aggregates import Grouping, Key, Stratified
 
-PARITY = {"ratio": 1.0, "difference": 0.0, "smd": 0.0, "change": 0.0}
 _ALL_RIVALS = 40
 _CELLS_AT_ONCE = 200_000
 _LEAST_REACH, _USUAL_MIXES = 10, 3

@@ -9,12 +9,11 @@ import numpy as np
 from audit.common.arrays import Mask
 from audit.gate import pooled
 from audit.gate.checks import Check
-from audit.gate.comparisons import PARITY
 from audit.gate.evidence import test_together
 from audit.gate.findings import Ruling
 from audit.gate.study import Study
 from audit.gate.unknowns import unknown_bounds
-from audit.result.records import Fact, Finding, fact, finite
+from audit.result.records import PARITY, Fact, Finding, fact, finite
 from audit.stats.estimate import critical
 from audit.stats.membership import span_of
 

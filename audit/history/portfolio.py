@@ -101,7 +101,7 @@ def _open(runs: list[StoredRun], faults: Faults, terms: Terms) -> tuple[Audit, l
 def _audit(result: Result, runs: list[StoredRun], terms: Terms) -> Audit:
     latest, config = runs[-1], result.config
     age = terms.now - latest.made
-    story = words.Story(result := words.up_to_date(result))
+    story = words.Story(result)
     # The chart follows what the headline tells. A pass must not stand for a failure that is withheld.
     finding = story.lead
     if finding and (finding.breach is None or (result.verdict == "fail" and finding.verdict != "fail")):
@@ -111,7 +111,7 @@ def _audit(result: Result, runs: list[StoredRun], terms: Terms) -> Audit:
     audit = Audit(
         name=config.name,
         verdict=result.verdict,
-        headline=result.headline,
+        headline=result.headline or words.put_into_words(result).headline,
         title=config.title or config.model.name or config.name,
         owner=config.model.owner,
         version=config.model.version,

@@ -36,13 +36,11 @@ from audit.result.records import (
     Suppression,
     UnknownBounds,
 )
-from audit.result.stored import require_known_config
 from audit.words import put_into_words
 from audit.words.cautions import NOT_THE_SUMMARY
 from audit.words.figures import plural
 
 Record = TypeVar("Record", bound=BaseModel)
-STRATA = "comparisons under a control"
 WAIVERS = "waivers that no published finding uses"
 _WITHHELD = "This edition withholds the details, since they can hold counts."
 
@@ -86,7 +84,6 @@ def public_edition(result: Result, below: int) -> Result:
             f"This is a public edition already, for counts below {result.suppression.below:,}. "
             "Render it without --suppress-below, or start from the full result."
         )
-    require_known_config(result, "make a public edition")
     try:
         withheld = withhold(result, below)
     except Unprovable as why:
@@ -407,7 +404,7 @@ class _Editor:
             "the comparison with the champion": full.champion and self.withheld.champion,
             "segments": full.segments and self.withheld.segments,
             "stages": full.stages and self.withheld.stages,
-            STRATA: any(f.control for f in full.findings) and not self.shows_strata,
+            "comparisons under a control": any(f.control for f in full.findings) and not self.shows_strata,
             "figures by period": full.periods and self.withheld.periods,
             "the figures of the score": self.lacks_scores,
             "the figures of the regression": self.lacks_amounts,

@@ -13,7 +13,7 @@ _LONGEST = 4_000  # the runner cuts a message at 4,096 characters
 
 
 def annotations(result: Result) -> str:
-    story = words.Story(result := words.up_to_date(result))
+    story = words.Story(result)
 
     def entries(findings: Iterable[Finding]) -> list[tuple[str, str]]:
         better = {True: "Better off: ", False: ""}

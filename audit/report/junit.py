@@ -18,7 +18,6 @@ _MOST_CASES = 20_000
 
 
 def document(result: Result) -> str:
-    result = words.up_to_date(result)
     suite_name = f"bias-audit.{result.config.name}"
     root = ET.Element("testsuites", name="bias-audit")
     suite = ET.SubElement(root, "testsuite", name=suite_name, timestamp=f"{result.created:%Y-%m-%dT%H:%M:%S}")

@@ -42,7 +42,7 @@ def text(value: str, most: int = 700) -> str:
 
 
 def summary(result: Result) -> str:
-    story = Story(words.up_to_date(result))
+    story = Story(result)
     warning = cautions.identifies(story)
     warning = (
         warning
@@ -52,7 +52,7 @@ def summary(result: Result) -> str:
 
 
 def card_block(result: Result, pdf: str) -> str:
-    story = Story(words.up_to_date(result))
+    story = Story(result)
     link = f"[The full report (PDF)]({quote(pdf)}) has the method and every figure."
     if result.suppression:
         link = f"[The public edition of the report (PDF)]({quote(pdf)}) has the method and more figures."

@@ -29,7 +29,7 @@ def _table(result: Result) -> str:
     if not result.groups:
         return ""
     metrics = words.main_metrics(result.config, result.groups[0])
-    story = words.Story(words.up_to_date(result))
+    story = words.Story(result)
     # In rising gravity, so that the gravest finding of a group is the one that stays.
     marks = {tuple(f.group.items()): f for f in reversed(story.concerns)}
 

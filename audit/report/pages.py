@@ -34,7 +34,7 @@ def render(result: Result, html: bool, pdf: bool) -> dict[str, bytes]:
         from audit.report.pdf import Printer
 
         printer = Printer()  # first, so that a missing Pango is told at once
-    view, page = _view(words.up_to_date(result)), _Page()
+    view, page = _view(result), _Page()
     if html:
         files["report.html"] = page.render(view, "html").encode()
     if printer:

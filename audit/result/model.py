@@ -80,6 +80,10 @@ class Result(Record):
         has_everyone = self.suppression or (self.groups and not self.groups[0].group)
         if not has_everyone or any(finding.rule not in rules for finding in self.findings):
             raise ValueError("its groups or findings do not belong to its config")
+        names = {rule.metric for rule in self.config.rules} | {finding.metric for finding in self.findings}
+        names.update(*(group.metrics for group in self.groups))
+        if unknown := sorted(name for name in names if not self.config.knows(name)):
+            raise ValueError(f"there is no metric {unknown[0]}")
         return self
 
     @property

@@ -14,7 +14,6 @@ from audit import words as wording
 from audit.catalog.notes import kind_of
 from audit.result import Result
 from audit.result.records import Change, DataFacts, Finding, Note, Suppression
-from audit.result.stored import unknown_parts
 
 # What the run was made with, and what came from outside the data.
 _NOT_COMPARED: dict[type, set[str]] = {
@@ -24,8 +23,22 @@ _NOT_COMPARED: dict[type, set[str]] = {
     },
     DataFacts: {"name", "sha256", "files"},
     Change: {"before"},
-    Note: {"cure", "values"},
+    Note: {"cause", "cure", "settings", "values"},
     Suppression: {"omitted"},
+}
+_FUNDAMENTAL = {
+    *("n", "labelled", "selected", "counts", "tp", "fp", "fn", "tn", "count", "total", "rows", "rows_used"),
+    *(
+        "tally_sha256",
+        "value",
+        "group_value",
+        "reference_value",
+        "reference",
+        "min",
+        "max",
+        "breach",
+        "verdict",
+    ),
 }
 _NAMING = ("period", "code", "name", "column", "rule", "measure", "class_", "stage")
 _PLACING = ("segment", "stratum", "group")
@@ -43,11 +56,21 @@ class Difference:
     fields: tuple[str, ...] = ()  # the fields and keys on the way here
     findings: tuple[Finding, Finding] | None = None  # the finding that it lies in, then and now
     is_default: bool = False  # the report holds what a missing field is read as
-    is_unknown: bool = False  # this release has no such field
 
     @property
     def field(self) -> str:
         return self.fields[-1]
+
+    @property
+    def is_fundamental(self) -> bool:
+        """Whether it is in a count, a hash, a value or a verdict. No release may change those."""
+        if self.is_default:  # a field that its release did not write
+            return False
+        if Absent in (self.then, self.now):
+            return self.field in ("findings", "groups", "periods", "segments", "stages") or (
+                self.now is Absent and self.fields[-2:-1] == ("metrics",)
+            )
+        return self.fields[0] != "notes" and (self.field in _FUNDAMENTAL or "confusion" in self.fields)
 
     @property
     def is_wording(self) -> bool:
@@ -71,11 +94,7 @@ class Difference:
 
 
 def differences(stored: Result, fresh: Result) -> list[Difference]:
-    unknown = [
-        Difference(value, Absent, " ".join(map(str, path)), tuple(map(str, path)), is_unknown=True)
-        for path, value in unknown_parts(stored)
-    ]
-    return [*_within(Difference(stored, fresh)), *unknown]
+    return list(_within(Difference(stored, fresh)))
 
 
 def _within(pair: Difference) -> Iterator[Difference]:

@@ -3,22 +3,19 @@
 import warnings
 from collections import Counter
 
-from audit.publish.edition import STRATA, WAIVERS, public_edition
+from audit.publish.edition import WAIVERS, public_edition
 from audit.result import Result
 from audit.result.records import Finding
-from audit.verify import releases
 from audit.words import put_into_words
 
 
-def same_edition(stored: Result, fresh: Result) -> Result:
+def same_edition(stored: Result, fresh: Result, is_earlier: bool) -> Result:
     """The public edition of `fresh`. Where `stored` says that something it left out excused a failure,
     that is taken on trust, as a full report's baseline is."""
     assert stored.suppression
-    if releases.mends_since(stored.versions.get("bias-audit", "")) and STRATA in stored.suppression.omitted:
-        # The first release stored no strata, so they could not be shown to be safe.
-        bare = tuple(finding.model_copy(update={"adjusted": None}) for finding in fresh.findings)
-        fresh = fresh.model_copy(update={"findings": bare})
-    edition = public_edition(fresh, stored.suppression.below)
+    edition = (
+        _with_its_findings(stored, fresh) if is_earlier else public_edition(fresh, stored.suppression.below)
+    )
     assert edition.suppression
     has_baseline = bool(stored.compared_with and stored.compared_with.kind == "baseline")
     excused = {finding.id for finding in stored.findings if has_baseline and finding.reason == "baseline"}
@@ -47,3 +44,16 @@ def same_edition(stored: Result, fresh: Result) -> Result:
     suppression = edition.suppression.model_copy(update={"hidden_findings": dict(now)})
     update = {"verdict": outcome, "findings": findings, "suppression": suppression}
     return put_into_words(edition.model_copy(update=update))
+
+
+def _with_its_findings(stored: Result, fresh: Result) -> Result:
+    """An earlier release chose what to withhold in its own way, so its choice is taken as it is."""
+    assert stored.suppression
+    shown = {finding.id for finding in stored.findings}
+    hidden = Counter(finding.verdict for finding in fresh.findings if finding.id not in shown)
+    return fresh.model_copy(
+        update={
+            "findings": tuple(finding for finding in fresh.findings if finding.id in shown),
+            "suppression": stored.suppression.model_copy(update={"hidden_findings": dict(hidden)}),
+        }
+    )

@@ -8,7 +8,7 @@ from typing import Any
 
 from audit.catalog.notes import ACCEPTABLE
 from audit.common.errors import AuditError
-from audit.common.text import listing, printable
+from audit.common.text import printable
 from audit.config.loader import Settings, load_config
 from audit.config.schema import Config
 from audit.config.types import is_database
@@ -16,11 +16,10 @@ from audit.history.keeping import DAMAGED
 from audit.pipeline import steps
 from audit.pipeline.provenance import RunContext, config_sha256
 from audit.result import Result
-from audit.result.stored import require_known_config
+from audit.result.stored import release_of, this_release
 from audit.tally.counting import Progress
 from audit.tally.dates import Window
-from audit.verify import releases
-from audit.verify.differences import Difference, differences
+from audit.verify.differences import Absent, Difference, differences
 from audit.verify.same_files import with_stored_line_ends
 
 _LOCATION = ("path", "url_env", "table", "engine")
@@ -34,12 +33,11 @@ def verify(stored: Result, data: Path | None, config: Path | None, progress: Pro
         raise AuditError(
             "verify opens nothing that the PDF names. Give the data with --data PATH or --config CONFIG."
         )
-    require_known_config(stored, "verify this report")
     own = load_config(config, data=data) if config else None
     befores = [change.before for change in stored.changes or () if change.before]
     notes = [note for note in stored.notes if note.code == DAMAGED]
     window = Window(stored.data.since, stored.data.until)
-    old_gate = releases.has_old_gate(stored)
+    old_gate = _has_old_gate(stored)
     context = RunContext(
         stored.created,
         window,
@@ -55,71 +53,62 @@ def verify(stored: Result, data: Path | None, config: Path | None, progress: Pro
     if stored.suppression:
         from audit.verify.edition import same_edition
 
-        fresh = same_edition(stored, fresh)
+        fresh = same_edition(stored, fresh, is_earlier(stored))
 
     found = list(_other_files(stored, fresh))
     if stored.config_sha256 != config_sha256(stored.config):
         found.append("The attached config does not have the hash that is stored beside it.")
-    differing, passed_over = _sort_out(stored, fresh)
-    for doubt in (*_taken_on_trust(stored, own), *passed_over, *_blocked_today(stored, fresh)):
+    differing = _that_count(stored, fresh)
+    for doubt in (*_taken_on_trust(stored, own), *_blocked_today(stored, fresh)):
         warnings.warn(printable(doubt), stacklevel=2)
     if not found:
         found += _corrected(stored, fresh, differing)
     return [printable(str(difference)) for difference in (*found, *differing)]
 
 
-def verify_pages(pdf: Path, stored: Result, progress: Progress) -> list[str]:
-    from audit.verify.pages import page_differences
+def is_earlier(stored: Result) -> bool:
+    return () < release_of(stored.versions) < this_release()
 
-    progress("Reading the pages")
-    is_earlier = bool(releases.mends_since(stored.versions.get("bias-audit", "")))
-    return page_differences(pdf, stored, not is_earlier)
+
+def _has_old_gate(stored: Result) -> bool:
+    """Whether the report is from before 0.3.0, which changed whose rows are used and who is judged."""
+    return () < release_of(stored.versions) < (0, 3, 0)
 
 
 def reservation(stored: Result) -> str:
     """What the word "verified" must not be read without."""
-    public = " It is a public edition, so what it withholds was not compared."
-    earlier = " It is from an earlier release, so of its pages only the verdict was read."
-    is_earlier = bool(releases.mends_since(stored.versions.get("bias-audit", "")))
-    return public * bool(stored.suppression) + earlier * is_earlier
+    text = ""
+    if stored.suppression:
+        text += " It is a public edition, so what it withholds was not compared."
+    if is_earlier(stored):
+        text += (
+            " It is from an earlier release, so its counts, hashes, values and verdicts were compared, and "
+            "not its intervals, its notes or the rest of its pages."
+        )
+    return text
 
 
-def _sort_out(stored: Result, fresh: Result) -> tuple[list[Difference], list[str]]:
-    """The differences that count, and a sentence for each kind of those that do not."""
-    release = stored.versions.get("bias-audit", "")
-    mends = releases.mends_since(release)
-    is_later = releases.number(release) > releases.number(fresh.versions["bias-audit"])
-    differing, reworded = [], False
-    excused: dict[str, list[Difference]] = {}
-    for difference in differences(stored, fresh):
-        mend = next((m for m in mends if not difference.is_unknown and m[1].covers(difference, fresh)), None)
-        if difference.is_wording:
-            reworded = True
-        elif mend:
-            why = f"The report is from release {release[:20]}. Not compared with {mend[0]}: {mend[1].what}"
-            excused.setdefault(why, []).append(difference)
-        elif difference.is_unknown and is_later:
-            why = f"The report is from release {release[:20]}. Not compared: fields that need an upgrade"
-            excused.setdefault(why, []).append(difference)
-        else:
-            differing.append(difference)
-    told = [f"{why} ({_examples(found)})." for why, found in excused.items()]
-    if reworded:
-        told.append("Sentences are not compared, and some in the report are not those of this release.")
-    return differing, told
-
-
-def _examples(found: list[Difference]) -> str:
-    if all(difference.is_default or difference.is_unknown for difference in found):
-        return listing(list(dict.fromkeys(difference.field for difference in found)), 12)
-    more = f", and {len(found) - 3:,} more" * (len(found) > 3)
-    return "; ".join(str(difference).rstrip(".") for difference in found[:3]) + more
+def _that_count(stored: Result, fresh: Result) -> list[Difference]:
+    every = differences(stored, fresh)
+    if not is_earlier(stored):
+        if any(difference.is_wording for difference in every):
+            warnings.warn(
+                "Sentences are not compared, and some in the attachment are not those of this release.",
+                stacklevel=2,
+            )
+        return [difference for difference in every if not difference.is_wording]
+    if stored.suppression:  # it was not made again, so the fresh result has all that it withholds
+        every = [difference for difference in every if difference.then not in (None, Absent)]
+    return [
+        difference
+        for difference in every
+        if difference.is_fundamental or "hidden_findings" in difference.fields
+    ]
 
 
 def _corrected(stored: Result, fresh: Result, differing: list[Difference]) -> Iterator[str]:
     """An earlier release's verdict that no longer stands is no mere detail among the differences."""
-    release = stored.versions.get("bias-audit", "")
-    if not releases.mends_since(release):
+    if not is_earlier(stored):
         return
     if stored.verdict != fresh.verdict:
         change = f"its verdict is {stored.verdict}, and this release gives {fresh.verdict}"
@@ -128,8 +117,8 @@ def _corrected(stored: Result, fresh: Result, differing: list[Difference]) -> It
     else:
         return
     yield (
-        f"The report is from release {release[:20]}: {change}. Either a wrong result has been corrected "
-        "since, or the report was edited. Do not rely on it: run the audit again."
+        f"The report is from release {stored.versions['bias-audit'][:20]}: {change}. Either a wrong result "
+        "has been corrected since, or the report was edited. Do not rely on it: run the audit again."
     )
 
 
@@ -150,9 +139,9 @@ def _settings(stored: Result, data: Path | None, own: Settings | None) -> Settin
             )
         keys["data"]["join"] |= {key: where["join"][key] for key in ("path", "table")}
     keys["report"] |= {"logo": None, "stylesheet": None}
-    if releases.has_old_gate(stored):
+    if _has_old_gate(stored):
         keys["report"]["notices"] = {}  # in its day, a law's preset refused no setting
-    if releases.has_old_gate(stored) and not stored.incomplete:  # in its day, no note blocked
+    if _has_old_gate(stored) and not stored.incomplete:  # in its day, no note blocked
         keys["expect"]["accept"] = ACCEPTABLE
     try:
         settings = load_config(keys | {"extends": None, "history": None})
@@ -178,7 +167,7 @@ def _other_files(stored: Result, fresh: Result) -> Iterator[str]:
 
 def _blocked_today(stored: Result, fresh: Result) -> Iterator[str]:
     doubts = [note.code for note in fresh.notes if note.code in ACCEPTABLE]
-    if releases.has_old_gate(stored) and stored.verdict == "pass" and doubts:
+    if _has_old_gate(stored) and stored.verdict == "pass" and doubts:
         yield (
             "The report passed under the defaults of its day. Today it might be incomplete, for "
             f"{', '.join(dict.fromkeys(doubts))}. Run the audit again."

@@ -29,7 +29,7 @@ from audit.words.names import (
 from audit.words.story import Story, affected, by_importance, concerns, is_lenient, main_metrics
 from audit.words.sureness import PARITY, level, rival
 from audit.words.voice import VERBS, Voice, measure_name
-from audit.words.whole import put_into_words, summary, title, up_to_date, verdict_label
+from audit.words.whole import put_into_words, summary, title, verdict_label
 
 __all__ = [
     "AGAINST",
@@ -72,7 +72,6 @@ __all__ = [
     "tally",
     "title",
     "trend_summary",
-    "up_to_date",
     "verdict_label",
     "where",
     "where_segment",

@@ -65,8 +65,6 @@ def figure(
     plus = "+" if measure in _GAPS and value > 0 else ""
     if measure == "smd":
         return plus + decimal(value, 2, limits)
-    if measure != "value" and measure not in _GAPS:  # from a later release
-        return amount(value, limits)
     if metric.is_percentage:
         return plus + (points if unit(metric, measure) else percent)(value, limits)
     number = decimal(value, 3, limits) if metric.bounds[1] <= 1 else amount(value, limits)

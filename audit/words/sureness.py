@@ -3,10 +3,8 @@
 from typing import NamedTuple
 
 from audit.result.ranking import is_recent
-from audit.result.records import Finding, Recent
+from audit.result.records import PARITY, Finding, Recent
 from audit.words.names import label
-
-PARITY = {"ratio": 1.0, "difference": 0.0, "smd": 0.0, "change": 0.0}
 
 
 class Level(NamedTuple):
@@ -64,9 +62,7 @@ def has_interval(finding: Finding) -> bool:
 
 
 def why_not_judged(finding: Finding) -> str:
-    """The first release stored the reason only where it was the verdict's too."""
-    stored = finding.not_judged or (finding.reason if finding.reason in UNJUDGED else None)
-    return stored or ("undefined" if finding.value is None else "too_small")
+    return finding.not_judged or "undefined"
 
 
 def is_significant_alone(finding: Finding) -> bool:

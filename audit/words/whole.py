@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from audit.config.schema import Config
 from audit.result.model import Result
 from audit.result.records import Finding
-from audit.words import advice, cautions, changes, headline, messages, reasons, replacement, sureness
+from audit.words import advice, cautions, changes, headline, messages, reasons, replacement
 from audit.words.names import VERDICTS
 from audit.words.story import Story
 from audit.words.voice import Voice
@@ -34,31 +33,6 @@ def put_into_words(result: Result) -> Result:
     return result.model_copy(update=update)
 
 
-def up_to_date(result: Result) -> Result:
-    """A result of the first release in today's words, for showing. It has no headline and no standings."""
-    if result.headline:
-        return result
-
-    def placed(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-        return tuple(
-            f.model_copy(update={"standing": f.standing or _standing(f, result.config)}) for f in findings
-        )
-
-    periods = result.periods and tuple(
-        p.model_copy(update={"findings": placed(p.findings)}) for p in result.periods
-    )
-    return put_into_words(result.model_copy(update={"findings": placed(result.findings), "periods": periods}))
-
-
-def _standing(finding: Finding, config: Config) -> str | None:
-    if finding.figure is None:
-        return None
-    parity = sureness.PARITY.get(finding.measure)
-    lean = finding.side * finding.excess if parity is None else finding.figure - parity
-    lean *= config.harm_direction(config.metric(finding.metric))
-    return "better" if lean > 0 else "worse" if lean < 0 else None
-
-
 def title(result: Result) -> str:
     config = result.config
     return config.title or config.model.name or ("Unnamed model" if config.name == "audit" else config.name)
@@ -73,7 +47,7 @@ def verdict_label(finding: Finding) -> str:
 
 def summary(result: Result) -> list[tuple[str, str]]:
     """The headline, then what bears on it, the findings of most concern and what to do, each with a label."""
-    story = Story(result := up_to_date(result))
+    story = Story(result)
     lines = [
         (VERDICTS[result.verdict].upper(), result.headline),
         ("In detail", headline.detail(story)),

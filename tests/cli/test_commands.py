@@ -26,7 +26,7 @@ def main(tmp_path, monkeypatch, capsys):
 
     def main(*args):
         monkeypatch.setattr(sys, "argv", ["bias-audit", *args])
-        return command_line._exit_code(), *capsys.readouterr()
+        return command_line.exit_code(), *capsys.readouterr()
 
     return main
 

@@ -1,6 +1,5 @@
 """What a public edition holds, where it may be written, and that it verifies."""
 
-import json
 import re
 
 import pytest
@@ -9,7 +8,7 @@ import audit
 from audit.publish.edition import public_edition
 from audit.report.formats import render
 from audit.report.github import annotations
-from audit.result import from_json, to_json
+from audit.result import to_json
 from audit.result.disclosure import small_groups
 from tests.helpers import CONFIGS, run, selections
 from tests.support import WAIVER, at, command, gate, tree
@@ -171,21 +170,6 @@ def test_a_hash_that_counts_could_be_guessed_from_goes(tmp_path):
         tmp_path, "g,p,n\nA,1,60\nA,0,40\nB,1,2\nB,0,50", gate(data={"path": "data.csv", "count": "n"})
     )
     assert table.data.sha256.encode() not in to_json(public_edition(table, 5))
-
-
-def test_what_a_later_release_added_stays_out(tmp_path):
-    stored = json.loads(to_json(run(tmp_path, ROWS, gate())))
-    for path in (
-        "odds",
-        "data.odds",
-        "groups.1.odds",
-        "groups.1.metrics.share.odds",
-        "findings.0.cases.odds",
-    ):
-        stored = edited(stored, path, 31337)
-    stored = edited(stored, "groups.1.metrics.lift", {"value": 31337})
-    stored = edited(stored, "notes", [{"code": "drift", "message": "31337"}])
-    assert b"31337" not in to_json(public_edition(from_json(json.dumps(stored).encode(), ""), 5))
 
 
 def test_a_waiver_of_a_hidden_group_goes_and_the_edition_still_verifies(tmp_path):

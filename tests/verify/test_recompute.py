@@ -25,7 +25,7 @@ def verified(folder, *attachments, how=("--data", "data.csv")):
             content = json.dumps(content).encode() if isinstance(content, dict) else to_json(content)
         writer.add_attachment("audit.json", content)
     writer.write(folder / "report.pdf")
-    with mock.patch("audit.verify.recompute.verify_pages", return_value=[]):
+    with mock.patch("audit.verify.pages.page_differences", return_value=[]):
         done = command(folder, "verify", "report.pdf", *how)
     assert "Traceback" not in done.err, done.err
     return done
@@ -143,26 +143,6 @@ def test_what_came_from_outside_the_data_is_left_out(tmp_path, result):
     stored |= {"config_file": {"name": "a.yaml", "sha256": "0"}, "past_runs": []}
     done = verified(tmp_path, stored)
     assert (done.code, done.err) == (0, "")
-
-
-@pytest.mark.parametrize(
-    ("path", "value", "told"),
-    [
-        ("config.rules.0.max_odds", 2, "rules.max_odds"),
-        ("config.trend", "hour", "trend: hour"),
-        ("config.beta", "tuned", "beta: tuned"),
-        ("config.rules.0.metric", "lift", "metric: lift"),
-    ],
-)
-def test_a_later_releases_config_asks_for_an_upgrade(tmp_path, result, path, value, told):
-    done = verified(tmp_path, edited(result, path, value))
-    assert done.code == 2 and "Upgrade" in done.err and told in done.err
-
-
-def test_a_later_releases_field_is_told_as_not_compared(tmp_path, result):
-    assert verified(tmp_path, edited(result, "findings.0.odds", 2)).code == 1
-    done = verified(tmp_path, edited(of_release(result, "99.0.0"), "findings.0.odds", 2))
-    assert done.code == 0 and "odds" in done.err
 
 
 def test_changed_data(tmp_path, result):

@@ -17,7 +17,7 @@ from audit.report.blocks import (
 )
 from audit.report.charts.panels import Dot, Panel, PanelChart
 from audit.report.charts.scale import Scale
-from audit.report.features.common import is_outside, limits, measure_scale, sentences
+from audit.report.features.common import limits, measure_scale, sentences
 from audit.report.views.parts import Part
 from audit.result.records import Finding, PastRun
 from audit.words import Story
@@ -41,10 +41,7 @@ def blocks(story: Story, _parts: Sequence[Part]) -> Iterator[Block]:
 
 
 def _was_outside(run: PastRun, finding: Finding) -> bool:
-    if run.breaches is not None:
-        return finding.id in run.breaches
-    figure = run.figures.get(finding.id)
-    return figure is not None and figure.value is not None and is_outside(figure.value, finding)
+    return finding.id in run.breaches
 
 
 def _names(runs: Sequence[PastRun]) -> list[str]:

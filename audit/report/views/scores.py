@@ -52,11 +52,7 @@ def sections(story: Story, parts: Sequence[Part]) -> Iterator[Section]:
     if facts.costs and not any(one.cutoff is not None for one in result.alternatives or ()):
         for part in parts:
             failing = {(f.rule, f.measure) for f in words.concerns(part.findings) if f.breach}
-            own = (
-                s
-                for s in facts.sweeps
-                if s.attributes == part.attributes and s.series and s.series[0].breaches
-            )
+            own = (s for s in facts.sweeps if s.attributes == part.attributes and s.series)
             if sweeps := [sweep for sweep in own if (sweep.rule, sweep.measure) in failing]:
                 blocks += _sweeps(story, facts, part, sweeps)
     if blocks:
@@ -204,7 +200,7 @@ def _sweeps(story: Story, facts: ScoreFacts, part: Part, sweeps: Sequence[Sweep]
 
     lead = leads[0]
     own = next((s for s in sweeps[0].series if s.group == lead.group), sweeps[0].series[0])
-    values, whom, breaches = own.values, own.group, own.breaches or [True] * len(own.values)
+    values, whom, breaches = own.values, own.group, own.breaches
     meets = [at for at, value in enumerate(values) if value is not None and not breaches[at]]
     title = f"No other cut-off shown brings {words.label(whom)} within the limit"
     if meets:

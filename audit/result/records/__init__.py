@@ -1,6 +1,7 @@
 """The parts of a result, as they are stored in audit.json. Fields may be added here, never taken away."""
 
 from audit.result.records.basics import (
+    PARITY,
     Cases,
     Fact,
     Figure,
@@ -54,6 +55,7 @@ from audit.result.records.runs import (
 )
 
 __all__ = [
+    "PARITY",
     "Adjusted",
     "AdverseImpact",
     "Alternative",

@@ -18,14 +18,17 @@ def only_if_set(description: str | None = None) -> Any:
 
 
 def one_of(words: str) -> Any:
-    """A word from a list that later releases may add to, so any word is read."""
-    return Field(description=f"Such as {', '.join(words.split())}.")
+    """A word from a list."""
+    return Field(pattern=f"^({words.replace(' ', '|')})$")
 
 
 Reason = Annotated[
     str, one_of("undefined too_small set_aside missing_group severity not_conclusive chance baseline waiver")
 ]
 Measure = Annotated[str, one_of("value ratio difference smd change")]
+
+
+PARITY = {"ratio": 1.0, "difference": 0.0, "smd": 0.0, "change": 0.0}  # each comparison where there is no gap
 
 
 def finite(value: float) -> float | None:

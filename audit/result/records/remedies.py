@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from audit.result.records.basics import Figure, GroupName, Measure, Record, Verdict, one_of, only_if_set
+from audit.result.records.basics import Figure, GroupName, Measure, Record, Verdict, one_of
 from audit.result.records.findings import Finding
 
 
@@ -45,7 +45,7 @@ class Search(Record):
 class Series(Record):
     group: GroupName
     values: tuple[float | None, ...]
-    breaches: tuple[bool, ...] | None = only_if_set("Whether each would be a breach.")
+    breaches: tuple[bool, ...] = Field(description="Whether each would be a breach.")
 
 
 class Sweep(Record):

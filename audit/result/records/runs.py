@@ -1,11 +1,11 @@
 """What a run was of, and how it stands to earlier ones."""
 
 from datetime import date, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue
 
-from audit.catalog.notes import Level, kind_of, lower_of
+from audit.catalog.notes import Level, kind_of
 from audit.result.records.basics import Figure, GroupName, Record, Verdict, one_of, only_if_set
 from audit.result.records.findings import Finding
 
@@ -18,14 +18,6 @@ class Note(Record):
     message: str
     cure: str | None = only_if_set("The end of the message, which says what to do.")
     values: dict[str, JsonValue] = Field(default={}, description="The facts behind it. A finding is its id.")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _with_level(cls, stored: Any) -> Any:
-        """A note with no level is from a release in which no note blocked, or from reading a file."""
-        if isinstance(stored, dict) and "level" not in stored:
-            return stored | {"level": lower_of(kind_of(str(stored.get("code"))).level, "caution")}
-        return stored
 
     @property
     def title(self) -> str:
@@ -85,7 +77,7 @@ class PastRun(Record):
     since: date | None
     until: date | None
     figures: dict[str, Figure] = Field(description="By finding id.")
-    breaches: tuple[str, ...] | None = only_if_set("The ids of those that today's rules take for breaches.")
+    breaches: tuple[str, ...] = Field(description="The ids of those that today's rules take for breaches.")
 
 
 class DataFile(Record):
