@@ -10,7 +10,6 @@ stages: {column: furthest, order: [Applied, Screened, Interviewed, Offered]}
 positive_is: favorable
 words:
   rows: applicants
-  prediction: {positive: moved forward, negative: were turned down}
 attributes: [sex]
 segments: [job, site]
 explain: [experience, works_nights]

@@ -3,7 +3,7 @@ title: Auto loan approval and pricing
 model: {name: Auto lending, owner: Consumer credit}
 data:
   path: data/lending.csv
-  description: Synthetic applications, with probabilities of race such as BISG gives from surname and address.
+  description: Synthetic applications, with race estimated from surname and address.
 prediction: approved
 positive_is: favorable
 outcomes:

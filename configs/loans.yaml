@@ -10,8 +10,8 @@ label: repaid
 prediction: approved
 positive_is: favorable
 words:
-  rows: applications
-  label: {positive: would be repaid, negative: would not be repaid}
+  rows: applicants
+  label: {positive: would repay, negative: would not repay}
   prediction: {positive: were approved, negative: were declined}
 attributes:
   sex: {population: {female: 0.51, male: 0.49}}

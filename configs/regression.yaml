@@ -9,6 +9,7 @@ prediction: valuation
 words:
   rows: homes
   value: valuation
+  unit: $
 attributes: [district]
 rules:
   - {metric: mae, max_ratio: 1.25}

@@ -5,6 +5,7 @@ data:
   description: Synthetic screening results for 1,000 people.
 label: has_tumor
 prediction: flagged
+positive_is: favorable  # a flagged patient gets a closer look
 words:
   rows: patients
   label: {positive: had a tumor, negative: had no tumor}

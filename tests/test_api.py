@@ -16,7 +16,12 @@ def test_the_public_names():
 
 
 def test_a_dict_and_a_frame_give_what_the_files_do():
-    config = {"label": "has_tumor", "prediction": "flagged", "attributes": ["sex"]}
+    config = {
+        "label": "has_tumor",
+        "prediction": "flagged",
+        "positive_is": "favorable",
+        "attributes": ["sex"],
+    }
     result, from_files = audit.run(config, data=pd.read_csv(CONFIGS / "data" / "tumor.csv")), audit.run(TUMOR)
     assert result.groups == from_files.groups
     assert (result.data.sha256, result.data.tally_sha256) == (None, from_files.data.tally_sha256)

@@ -15,7 +15,7 @@ from audit.report.formats import render
 from audit.result import FORMAT_VERSION, to_json
 from audit.result.attached import attached_result
 from audit.verify.recompute import verify
-from audit.words import readable
+from audit.words.names import readable
 from tests.helpers import CONFIGS, lay_out
 from tests.support import command
 from tests.verify.test_recompute import edited

@@ -27,8 +27,8 @@ ROAD = [
 # What the methods of `Result` import when they are called.
 CONVENIENCES = {
     *(
-        "audit.report.terminal.as_text",
-        "audit.report.notebook.notebook_view",
+        "audit.report.formats.terminal.as_text",
+        "audit.report.formats.notebook.notebook_view",
         "audit.result.flat.flat_metrics",
     ),
     *(

@@ -1,6 +1,6 @@
 """Where each gap comes from: what each column accounts for, and which stand in for a group."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +11,10 @@ from audit.gate.checks import Check
 from audit.gate.findings import Ruling
 from audit.gate.study import Study
 from audit.plan import WHOLE, Columns
-from audit.result.records import Explanation, Figure, Finding, Proxy, finite
+from audit.result.records import Explanation, Figure, Finding, Leaning, Proxy, finite
 from audit.stats.estimate import critical
 from audit.stats.explain import Crossing, proxy_strength
+from audit.tally.layout import level_names
 
 MOST_COLUMNS = 6
 _FEW_ROWS = 200_000  # up to here, one query crosses all the columns
@@ -78,7 +79,26 @@ def _explain(study: Study, ruling: Ruling, entry: int) -> Explanation | None:
         unmatched_share=max(unmatched[0], 0),
         reference_unmatched_share=max(unmatched[1], 0),
         left_out={titles[name]: finite(alone[name]) for name in columns if name not in chosen},
+        leanings=dict(_leanings(study, crossing, dict(zip(chosen, places, strict=True)))),
     )
+
+
+def _leanings(study: Study, crossing: Crossing, places: dict[str, int]) -> Iterator[tuple[str, Leaning]]:
+    for name, place in places.items():
+        code, numbers = crossing.leaning(place)
+        if np.isfinite(numbers).all():
+            ((title, level),) = level_names(study.tally.encoding, (name,), [code]).items()
+            share, reference_share, figure, other_figure = numbers
+            yield (
+                title,
+                Leaning(
+                    level=level,
+                    share=share,
+                    reference_share=reference_share,
+                    figure=figure,
+                    other_figure=other_figure,
+                ),
+            )
 
 
 def _crossing(study: Study, check: Check, entry: int, columns: Columns) -> Crossing:

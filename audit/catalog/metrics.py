@@ -107,6 +107,11 @@ class Metric:
         return isinstance(self.estimator, Mean) and not self.estimator.root
 
     @property
+    def is_amount(self) -> bool:
+        """Whether it is in the unit of a regression's label."""
+        return self.tasks == ("regression",) and isinstance(self.estimator, Mean)
+
+    @property
     def is_jackknifed(self) -> bool:
         """A quotient of two sums, which has an interval where rows are clustered."""
         return isinstance(self.estimator, Rate | Mean | RatioOfSums)

@@ -1,7 +1,7 @@
 """The table of notes: what each code means for the verdict, and where it is told.
 
 `blocks` turns a pass into `incomplete`. A `caution` stands beside the verdict in every output. `info` is for
-the appendix. The sentence of each code is in `audit.words`.
+the appendix. The sentence of each code is in `audit.words.notes`.
 """
 
 from typing import Literal, NamedTuple
@@ -15,80 +15,80 @@ class Kind(NamedTuple):
     title: str
     # What its sentence could give away, and so what a public edition must show to keep it.
     tells_of: Literal["nothing", "everyone", "unknowns", "findings", "periods", "any count"] = "any count"
-    section: str = "people"  # of the report, for a note that is not on page one
     from_outside: bool = False  # about the copy of the data or an earlier run, so `verify` passes over it
+    passes_over: bool = False  # it tells of input that was not read as it stands, so every output says so
     can_be_accepted: bool = True  # false where the user set the limit, or nothing at all was judged
 
 
 # In the order in which they are told: a cause comes before what follows from it.
 KINDS = {
     # There is nothing to judge.
-    "no_rows": Kind("blocks", "No rows", "nothing", can_be_accepted=False),
-    "too_few_rows": Kind("blocks", "Too few rows", can_be_accepted=False),
-    "too_many_excluded": Kind("blocks", "Too many rows left out", can_be_accepted=False),
+    "no_rows": Kind("blocks", "There are no rows", "nothing", can_be_accepted=False),
+    "too_few_rows": Kind("blocks", "There are too few rows", can_be_accepted=False),
+    "too_many_excluded": Kind("blocks", "Too many rows are left out", can_be_accepted=False),
     "groups_absent": Kind("blocks", "An expected group is absent", can_be_accepted=False),
-    "no_dates": Kind("blocks", "No dates", "nothing", can_be_accepted=False),
-    "gap_in_dates": Kind("blocks", "A gap in the dates", "nothing", can_be_accepted=False),
+    "no_dates": Kind("blocks", "There are no dates", "nothing", can_be_accepted=False),
+    "gap_in_dates": Kind("blocks", "The dates have a gap", "nothing", can_be_accepted=False),
     "feed_stopped": Kind("blocks", "The data stops early", "nothing"),
     "group_vanished": Kind("blocks", "A failing group is gone", from_outside=True),
     # The input is a slip.
-    "positive_not_seen": Kind("blocks", "No positives", "everyone"),
-    "classes_differ": Kind("blocks", "Perhaps a misspelt class"),
-    "threshold_scale": Kind("blocks", "The cut-off's scale"),
-    "one_decision": Kind("blocks", "One decision for all", "everyone"),
-    "cutoff_ties": Kind("blocks", "Ties at the cut-off"),
-    "looks_reversed": Kind("blocks", "Perhaps reversed", "everyone"),
-    "unrelated_to_label": Kind("blocks", "Unrelated to the label", "everyone"),
-    "similar_groups": Kind("blocks", "Similar names", "nothing"),
-    "column_empty": Kind("blocks", "An empty column", "nothing"),
+    "positive_not_seen": Kind("blocks", "One outcome never occurs", "everyone"),
+    "classes_differ": Kind("blocks", "A class seems misspelt"),
+    "threshold_scale": Kind("blocks", "The cut-off seems to be on another scale"),
+    "one_decision": Kind("blocks", "Everyone got the same decision", "everyone"),
+    "cutoff_ties": Kind("blocks", "Many scores tie at the cut-off"),
+    "looks_reversed": Kind("blocks", "The model's output seems reversed", "everyone"),
+    "unrelated_to_label": Kind("blocks", "The model's output seems unrelated to the outcome", "everyone"),
+    "similar_groups": Kind("blocks", "One group seems to have several spellings", "nothing"),
+    "column_empty": Kind("blocks", "A column is empty", "nothing"),
     "filter_dropped_blanks": Kind("blocks", "The filter drops empty cells"),
     "ids_repeat": Kind("blocks", "People count twice"),
-    "limit_faces_away": Kind("blocks", "A limit faces away", "nothing"),
+    "limit_faces_away": Kind("blocks", "A limit faces the wrong way", "nothing"),
     # A group's rows were lost.
     "output_missing": Kind("blocks", "A group lacks the model's output"),
-    "champion_missing": Kind("blocks", "A group lacks the champion's output"),
+    "champion_missing": Kind("blocks", "A group lacks the current model's output"),
     "weights_missing": Kind("blocks", "A group lacks weights"),
     "dates_missing": Kind("blocks", "A group lacks dates"),
-    "membership_unknown": Kind("blocks", "Unknown members"),
-    "nobody_to_compare": Kind("blocks", "Nobody to compare with"),
-    "groups_unlabelled": Kind("blocks", "Missing labels", can_be_accepted=False),
-    "labels_uneven": Kind("blocks", "Missing labels"),
-    "outcomes_uneven": Kind("blocks", "Missing outcomes"),
+    "membership_unknown": Kind("blocks", "A group's members are not known"),
+    "nobody_to_compare": Kind("blocks", "Too many have nobody to be compared with"),
+    "groups_unlabelled": Kind("blocks", "A group lacks true outcomes", can_be_accepted=False),
+    "labels_uneven": Kind("blocks", "A group lacks true outcomes"),
+    "outcomes_uneven": Kind("blocks", "A group lacks its amounts"),
     "decisions_uneven": Kind("blocks", "A group is kept waiting"),
-    "nobody_selected": Kind("blocks", "A group with one decision"),
+    "nobody_selected": Kind("blocks", "A whole group got one decision"),
     # A gap is there, and no finding shows it.
     "reference_absent": Kind("blocks", "A segment lacks the reference"),
-    "small_groups_differ": Kind("blocks", "Small groups, taken together"),
-    "small_segments_differ": Kind("blocks", "Small segments, taken together"),
+    "small_groups_differ": Kind("blocks", "Small groups breach the limit together"),
+    "small_segments_differ": Kind("blocks", "Small segments breach the limit together"),
     "stratum_beyond_limit": Kind("blocks", "An average hides a breach"),
     "missing_group_differs": Kind("blocks", "The missing group could reverse the pass"),
-    "probabilities_too_weak": Kind("blocks", "The groups can't be told", "findings"),
-    "recent_not_watched": Kind("blocks", "A late gap with no test", "periods"),
+    "probabilities_too_weak": Kind("blocks", "The groups cannot be told apart", "findings"),
+    "recent_not_watched": Kind("blocks", "A late gap could not be tested", "periods"),
     # Too little was judged.
-    "no_classes": Kind("blocks", "No classes", "nothing", can_be_accepted=False),
+    "no_classes": Kind("blocks", "There are no classes", "nothing", can_be_accepted=False),
     "none_judged": Kind("blocks", "A rule judged nobody", "findings", can_be_accepted=False),
-    "rows_unjudged": Kind("blocks", "Too many rows unjudged", can_be_accepted=False),
+    "rows_unjudged": Kind("blocks", "Too many rows were not judged", can_be_accepted=False),
     "guessed": Kind("blocks", "The config is a guess", "nothing", can_be_accepted=False),
     # They change how the verdict reads.
     "prediction_equals_label": Kind("caution", "Never wrong", "everyone"),
     "prediction_disagrees": Kind("caution", "Perhaps two models", "everyone"),
-    "champion_equals_model": Kind("caution", "The champion is the same model"),
-    "champion_unused": Kind("caution", "An unused champion", "nothing"),
+    "champion_equals_model": Kind("caution", "The two models are the same"),
+    "champion_unused": Kind("caution", "The current model is not used", "nothing"),
     "baseline_differs": Kind("caution", "The earlier run", from_outside=True),
-    "no_better_than_baseline": Kind("caution", "No better than guessing", "everyone", "findings"),
-    "recent_breach": Kind("caution", "A recent breach", "periods", "trend"),
-    "levelled_down": Kind("caution", "Levelled down", "findings"),
-    "levelled_down_since": Kind("caution", "Levelled down", from_outside=True),
+    "no_better_than_baseline": Kind("caution", "No better than guessing", "everyone"),
+    "recent_breach": Kind("caution", "A recent breach", "periods"),
+    "levelled_down": Kind("caution", "Others got worse", "findings"),
+    "levelled_down_since": Kind("caution", "Others got worse", from_outside=True),
     "gap_widening": Kind("caution", "A widening gap", "periods"),
-    "reference_hides_gap": Kind("caution", "A hidden gap", "findings", "findings"),
-    "subgroup_found": Kind("caution", "Found by the scan", section="findings"),
+    "reference_hides_gap": Kind("caution", "A hidden gap", "findings"),
+    "subgroup_found": Kind("caution", "Found by the scan"),
     "simpsons_paradox": Kind("caution", "A reversal", "findings"),
     "strata_differ": Kind("caution", "Not the same everywhere", "findings"),
     "unknowns_could_reverse": Kind("caution", "A pass in doubt", "findings"),
     "weighted_stands_in": Kind("caution", "Weak probabilities", "findings"),
     "unknown_is_a_group": Kind("caution", "Unknown, judged as a group", "nothing"),
     "heavy_tails": Kind("caution", "A few extreme values", "findings"),
-    "imbalanced_labels": Kind("caution", "A rare label", "everyone"),
+    "imbalanced_labels": Kind("caution", "A rare outcome", "everyone"),
     "rows_excluded": Kind("caution", "Rows left out"),
     "rows_partial": Kind("caution", "Rows left out of some figures"),
     "many_blanks": Kind("caution", "Empty cells"),
@@ -105,17 +105,17 @@ KINDS = {
     "history_damaged": Kind("caution", "Damaged history", from_outside=True),
     # For the record.
     "base_rates_differ": Kind("info", "The groups differ to begin with", "findings"),
-    "reference_unused": Kind("info", "An unused reference", "nothing", "findings"),
-    "small_groups": Kind("info", "Small groups", "findings", "findings"),
-    "not_explained": Kind("info", "No explanation", section="findings"),
-    "explained_without_intervals": Kind("info", "An explanation of unknown certainty", section="findings"),
-    "alternatives_unpaired": Kind("info", "A strict test of alternatives", section="findings"),
-    "waiver_unused": Kind("info", "An unused waiver", section="waivers"),
+    "reference_unused": Kind("info", "An unused reference", "nothing"),
+    "small_groups": Kind("info", "Small groups", "findings"),
+    "not_explained": Kind("info", "No explanation"),
+    "explained_without_intervals": Kind("info", "An explanation of unknown certainty"),
+    "alternatives_unpaired": Kind("info", "A strict test of alternatives"),
+    "waiver_unused": Kind("info", "An unused waiver"),
     "missing_attribute": Kind("info", "Unknown groups", "unknowns"),
     "clustered": Kind("info", "Clusters", "nothing"),
-    "spellings_merged": Kind("info", "Merged spellings", from_outside=True),
-    "lines_skipped": Kind("info", "Lines passed over", from_outside=True),
-    "column_repeated": Kind("info", "A repeated column", from_outside=True),
+    "spellings_merged": Kind("info", "Merged spellings", from_outside=True, passes_over=True),
+    "lines_skipped": Kind("info", "Lines passed over", from_outside=True, passes_over=True),
+    "column_repeated": Kind("info", "A repeated column", from_outside=True, passes_over=True),
 }
 ACCEPTABLE = [code for code, kind in KINDS.items() if kind.level == "blocks" and kind.can_be_accepted]
 

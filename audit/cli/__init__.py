@@ -11,7 +11,7 @@ import typer
 from audit.cli import card, check, compare, init, portfolio, render, run, schema, verify
 from audit.common.errors import AuditError
 from audit.common.signals import interrupted
-from audit.report import terminal
+from audit.report.formats import terminal
 
 FAULT, BUG = 2, 4
 

@@ -8,7 +8,7 @@ import typer
 
 from audit.cli.options import ResultPath
 from audit.cli.output import wrote
-from audit.report import terminal
+from audit.report.formats import terminal
 from audit.result import load
 
 

@@ -2,10 +2,10 @@
 
 import typer
 
-from audit.cli.options import Baseline, ConfigPath, Data, Named, Print, Printed, Set, Since, Until
+from audit.cli.options import Baseline, ConfigPath, Data, Named, Print, Printed, Set, Since, Until, Verbose
 from audit.cli.output import EXIT_CODES, print_result
 from audit.common.errors import AuditError
-from audit.report import terminal
+from audit.report.formats import terminal
 from audit.source.files.fingerprints import head_start
 
 
@@ -18,6 +18,7 @@ def check(
     since: Since = None,
     until: Until = None,
     window: Named = None,
+    verbose: Verbose = False,
 ) -> None:
     """The gate alone: print a summary, and leave no file."""
     with terminal.progress() as progress, head_start(config, data, assignments or ()):
@@ -33,5 +34,5 @@ def check(
         result = steps.audit(
             settings, None, context.run_context(settings, since, until, window, baseline), progress
         )
-    print_result(result, printed)
+    print_result(result, printed, verbose)
     raise typer.Exit(EXIT_CODES[result.verdict])

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from audit.cli.output import emit
-from audit.report import terminal
+from audit.report.formats import terminal
 from audit.result import load
 
 Compared = StrEnum("Compared", "text json markdown")
@@ -24,7 +24,7 @@ def compare(
 ) -> None:
     """Say which breaches are new, resolved or continuing."""
     from audit.history.context import compare_runs
-    from audit.report import markdown
+    from audit.report.formats import markdown
 
     before, after = load(old), load(new)
     compared = compare_runs(before, after)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from audit.report import terminal
+from audit.report.formats import terminal
 
 Column = Annotated[str | None, typer.Option(metavar="COLUMN", help="In place of the guess.")]
 

@@ -28,3 +28,6 @@ Named = Annotated[
     str | None,
     typer.Option(metavar="NAME", help="last-day, last-week, last-month, last-quarter or last-year."),
 ]
+Verbose = Annotated[
+    bool, typer.Option("--verbose", help="Also prints the reasons, the next steps and every note.")
+]

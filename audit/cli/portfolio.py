@@ -37,8 +37,8 @@ def portfolio(
     from audit.history.portfolio import FINDING_COLUMNS, Terms, gather
     from audit.pipeline.provenance import now
     from audit.report import portfolio as page
-    from audit.report import spreadsheet, terminal
     from audit.report.folder import own_files
+    from audit.report.formats import spreadsheet, terminal
     from audit.result.stored import inert_json
 
     wanted = [name.strip().lower() for name in formats.split(",")]
@@ -52,7 +52,7 @@ def portfolio(
         files = page.render(found, wanted, out)
         if "csv" in wanted:
             files["portfolio-findings.csv"] = spreadsheet.table(FINDING_COLUMNS, findings)
-        written = write_files(out, files, lambda: own_files(out, page.SIGNS, files))
+        written = write_files(out, files, lambda: own_files(out, page.signs(out), files))
     if printed == "json":
         typer.echo(inert_json(found.model_dump_json(indent=1)))
     else:
@@ -60,4 +60,6 @@ def portfolio(
             terminal.line(label, text, sys.stdout, indent=2 * (label != "Portfolio"))
     for file in found.unreadable:
         terminal.line("Unreadable", file.reason, sys.stderr)
-    terminal.line("Wrote", ", ".join(map(str, written)), sys.stderr)
+    terminal.line(
+        "Wrote", ", ".join(str(path) for path in written if path.name.startswith("portfolio")), sys.stderr
+    )

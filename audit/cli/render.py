@@ -9,8 +9,8 @@ import typer
 from audit.cli.options import Formats, ResultPath
 from audit.cli.output import wrote
 from audit.report import formats as reports
-from audit.report import terminal
 from audit.report.folder import write_reports
+from audit.report.formats import terminal
 from audit.result import load
 
 

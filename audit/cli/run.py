@@ -5,11 +5,23 @@ from typing import Annotated
 
 import typer
 
-from audit.cli.options import Baseline, ConfigPath, Data, Formats, Named, Print, Printed, Set, Since, Until
+from audit.cli.options import (
+    Baseline,
+    ConfigPath,
+    Data,
+    Formats,
+    Named,
+    Print,
+    Printed,
+    Set,
+    Since,
+    Until,
+    Verbose,
+)
 from audit.cli.output import EXIT_CODES, print_result, wrote
 from audit.report import formats as reports
-from audit.report import terminal
 from audit.report.folder import write_reports
+from audit.report.formats import terminal
 from audit.source.files.fingerprints import head_start
 
 
@@ -27,6 +39,7 @@ def run(
     since: Since = None,
     until: Until = None,
     window: Named = None,
+    verbose: Verbose = False,
 ) -> None:
     """Audit, write the reports and print a summary."""
     wanted = reports.parse(formats)
@@ -42,6 +55,6 @@ def run(
         files = reports.render(result, wanted)
         kept = keeping.keep(settings, result, files)
         written = write_reports(out or Path("reports", settings.config.name), result, files, is_new=True)
-    print_result(result, printed)
+    print_result(result, printed, verbose)
     wrote([*written, *filter(None, [kept])])
     raise typer.Exit(0 if exit_zero and result.verdict == "fail" else EXIT_CODES[result.verdict])

@@ -6,11 +6,14 @@ from typing import Annotated
 
 import typer
 
-from audit.report import terminal
+from audit.report.formats import terminal
+from audit.result import load
 
 
 def verify(
-    pdf: Annotated[Path, typer.Argument(metavar="PDF", help="A report with its audit.json attached.")],
+    pdf: Annotated[
+        Path, typer.Argument(metavar="PDF", help="A report with its audit.json attached, or an audit.json.")
+    ],
     data: Annotated[Path | None, typer.Option(metavar="PATH", help="The data to recompute it on.")] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="CONFIG", help="A config that says where the data is.")
@@ -21,10 +24,12 @@ def verify(
     from audit.verify import pages, recompute
 
     with terminal.progress() as progress:
-        stored = attached_result(pdf)
+        is_pdf = pdf.suffix.lower() != ".json"
+        stored = attached_result(pdf) if is_pdf else load(pdf)
         differences = recompute.verify(stored, data, config, progress)
-        progress("Reading the pages")
-        differences += pages.page_differences(pdf, stored, not recompute.is_earlier(stored))
+        if is_pdf:
+            progress("Reading the pages")
+            differences += pages.page_differences(pdf, stored, not recompute.is_earlier(stored))
     if not differences:
         told = f"the report (verdict {stored.verdict}) follows from this data."
         terminal.line("Verified", told + recompute.reservation(stored), sys.stdout)

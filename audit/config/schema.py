@@ -1,5 +1,6 @@
 """The keys of a config, and what their names refer to."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -192,7 +193,8 @@ class Config(Section):
     def metric(self, name: str) -> Metric:
         """A metric of the catalog, or an outcome."""
         if name in METRICS:
-            return capped(METRICS[name], self.cap.error, self.cap.value)
+            metric = capped(METRICS[name], self.cap.error, self.cap.value)
+            return replace(metric, unit=self.words.unit) if self.words.unit and metric.is_amount else metric
         for own, outcome in self.outcomes.items():
             if fold(own) == fold(name):
                 return outcome_metric(own, **outcome.model_dump())

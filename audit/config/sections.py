@@ -380,6 +380,7 @@ class Words(Section):
         "What happened to the rows with each prediction, such as were flagged.", Sides()
     )
     value: Text | None = described("What a regression's prediction is, such as valuation.")
+    unit: Text | None = described("The unit of a regression's label and prediction, such as $ or days.")
 
 
 class SignOff(Section):
@@ -400,6 +401,7 @@ class Report(Section):
     logo: Name | None = described("A PNG, JPEG or SVG file.")
     stylesheet: Name | None = described("A CSS file, applied after the report's own.")
     auditor: Text | None = None
+    independent: bool | None = described("Whether the auditor is independent of the model's owner.")
     exclusion_reason: Text | None = described("Why min_group_share sets groups aside.")
     attach_result: bool = True
     impact_tables: bool = described("Adds tables of selection rates and impact ratios.", False)

@@ -10,8 +10,9 @@ from audit.pipeline.provenance import RunContext, local_day, now
 from audit.result import Result, load
 from audit.result.records import EarlierRun, RunComparison
 from audit.tally.dates import Window
-from audit.words import Voice, notes
+from audit.words import notes
 from audit.words.figures import plural
+from audit.words.voice import Voice
 
 Stored = Result | str | PathLike[str]
 

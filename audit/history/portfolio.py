@@ -10,7 +10,6 @@ from datetime import datetime
 from operator import itemgetter
 from pathlib import Path
 
-from audit import words
 from audit.common.errors import AuditError
 from audit.common.text import fold, listing, natural_order, printable
 from audit.gate.changes import find_changes
@@ -30,7 +29,11 @@ from audit.result.portfolio import Attention, Audit, Changed, EndingWaiver, Gap,
 from audit.result.records import Change, Finding
 from audit.result.tables import Row, period_name
 from audit.tally.dates import Window
+from audit.words import cautions, messages, names, numbers
 from audit.words.figures import plural
+from audit.words.story import Story
+from audit.words.summary import summarise
+from audit.words.voice import Voice
 
 FINDING_COLUMNS = (*RUN_COLUMNS, "created", "run")
 _AT = {name: place for place, name in enumerate(RUN_COLUMNS)}
@@ -101,7 +104,8 @@ def _open(runs: list[StoredRun], faults: Faults, terms: Terms) -> tuple[Audit, l
 def _audit(result: Result, runs: list[StoredRun], terms: Terms) -> Audit:
     latest, config = runs[-1], result.config
     age = terms.now - latest.made
-    story = words.Story(result)
+    story = Story(result)
+    summary = summarise(story)
     # The chart follows what the headline tells. A pass must not stand for a failure that is withheld.
     finding = story.lead
     if finding and (finding.breach is None or (result.verdict == "fail" and finding.verdict != "fail")):
@@ -111,7 +115,9 @@ def _audit(result: Result, runs: list[StoredRun], terms: Terms) -> Audit:
     audit = Audit(
         name=config.name,
         verdict=result.verdict,
-        headline=result.headline or words.put_into_words(result).headline,
+        tone=summary.tone,
+        label=summary.label,
+        headline=summary.headline,
         title=config.title or config.model.name or config.name,
         owner=config.model.owner,
         version=config.model.version,
@@ -142,8 +148,12 @@ def _with_notes(audit: Audit, notes: Iterable[tuple[str, str]]) -> Audit:
 
 
 def _gap(finding: Finding, result: Result) -> Gap:
-    voice = words.Voice(result.config)
-    return Gap(subject=voice.subject(finding), value=voice.value(finding), allowed=voice.limit(finding))
+    voice = Voice(result.config)
+    return Gap(
+        subject=messages.subject(finding, voice),
+        value=numbers.value(voice, finding),
+        allowed=numbers.allowed(voice, finding),
+    )
 
 
 def _history(runs: list[StoredRun], finding: Finding | None) -> Iterator[Run]:
@@ -219,7 +229,7 @@ def _waivers(result: Result, terms: Terms) -> Iterator[EndingWaiver]:
             )
 
 
-def _attention(audit: Audit, story: words.Story) -> Iterator[tuple[str, str]]:
+def _attention(audit: Audit, story: Story) -> Iterator[tuple[str, str]]:
     result = story.result
     if audit.failed_in_a_row == 1 and audit.changed and audit.changed.verdict_before != "fail":
         yield "new_fail", "It fails, and did not before."
@@ -230,7 +240,7 @@ def _attention(audit: Audit, story: words.Story) -> Iterator[tuple[str, str]]:
     late = [f.recent for f in result.findings if f.recent and f.recent.breach]
     if late or (result.suppression and result.suppression.recent_breaches):
         began = min((recent.began or recent.first_period for recent in late), default=None)
-        when = f"since {words.period_name(began)}" if began else "lately"
+        when = f"since {names.period_name(began)}" if began else "lately"
         yield "recent_breach", f"A gap has been beyond its limit {when}."
     elif story.slipping:
         yield "gap_widening", f"Its last {result.config.trend or 'period'} is outside a limit."
@@ -238,8 +248,9 @@ def _attention(audit: Audit, story: words.Story) -> Iterator[tuple[str, str]]:
         yield "gap_widening", "A gap has widened, and is still within its limit."
     if audit.verdict != "fail" and audit.changed and (new := audit.changed.breaches.get("new")):
         yield "new_breach", f"{plural(new, 'check')} went beyond a limit without failing the audit."
-    if waived := audit.checks.get("waived"):
-        yield "waived", f"It is beyond a limit in {plural(waived, 'check')}, under a waiver."
+    if audit.checks.get("waived"):
+        told = [line.text for line in cautions.waivers(story)]
+        yield "waived", " ".join(told[:2]) or "A breach that this edition withholds is waived."
     for waiver in audit.waivers:
         # A public edition may hide the findings that a waiver covers.
         if waiver.findings or audit.public:

@@ -36,7 +36,8 @@ from audit.source.opening import Source
 from audit.tally.dates import Window
 from audit.tally.digest import tally_sha256
 from audit.tally.tally import Tally
-from audit.words import Voice, notes
+from audit.words import notes
+from audit.words.voice import Voice
 
 
 def assemble(settings: Settings, source: Source, tally: Tally, context: RunContext, assets: Assets) -> Result:

@@ -21,7 +21,7 @@ from audit.source import opening
 from audit.source.opening import Source
 from audit.source.table import ColumnError
 from audit.tally.counting import Progress, count
-from audit.words import put_into_words
+from audit.words.summary import put_into_words
 
 
 def configure(
@@ -91,9 +91,12 @@ def _with_lists(settings: Settings, source: Source) -> Settings:
 
 
 def _with_units(settings: Settings, units: dict[str, str]) -> Settings:
-    """An outcome whose column is written as $5 or 5% has that unit, unless the config gives it one."""
+    """An amount whose column is written as $5 or 5% has that unit, unless the config gives it one."""
     config, outcomes = settings.config, {}
     for name, outcome in config.outcomes.items():
         unit = outcome.unit or (None if outcome.per else units.get(fold(outcome.column)))
         outcomes[name] = outcome.model_copy(update={"unit": unit})
-    return replace(settings, config=config.model_copy(update={"outcomes": outcomes}))
+    words = config.words
+    if config.task == "regression" and (column := config.label or config.prediction):
+        words = words.model_copy(update={"unit": words.unit or units.get(fold(column.column))})
+    return replace(settings, config=config.model_copy(update={"outcomes": outcomes, "words": words}))

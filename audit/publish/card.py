@@ -7,8 +7,7 @@ from pathlib import Path
 
 from audit.common.errors import AuditError
 from audit.common.storage import replace_files, writing_in
-from audit.report import markdown
-from audit.report.formats import render
+from audit.report.formats import card_pdf, markdown, render
 from audit.result import Result
 from audit.result.disclosure import SMALL, small_groups
 
@@ -37,10 +36,10 @@ def publishable(result: Result) -> Result:
 
 def update_card(result: Result, card: Path) -> list[Path]:
     name = result.config.name
-    pdf = f"bias-audit-{name}.pdf"
+    pdf = card_pdf(result)
     block = markdown.card_block(result, pdf)
     with_block(_read(card), name, block, str(card))  # so that a fault is told before the slow part
-    report = render(result, ["pdf"])["report.pdf"]
+    report = render(result, ["pdf"], pdf)["report.pdf"]
     with writing_in(card.parent):
         # Read again: an editor, or the audit of another name, may have saved it meanwhile.
         # The PDF comes first, so that the card never links to one that is not there.

@@ -36,9 +36,9 @@ from audit.result.records import (
     Suppression,
     UnknownBounds,
 )
-from audit.words import put_into_words
 from audit.words.cautions import NOT_THE_SUMMARY
 from audit.words.figures import plural
+from audit.words.summary import put_into_words
 
 Record = TypeVar("Record", bound=BaseModel)
 WAIVERS = "waivers that no published finding uses"
@@ -379,15 +379,13 @@ class _Editor:
         for note in self.full.notes:
             kind = kind_of(note.code)
             if kind.tells_of in self.may_tell_of:
-                public = Note(code=note.code, level=note.level, message=note.message, cure=note.cure)
+                public = note.model_copy(update={"values": {}})
             elif note.level == "info" or (kind.from_outside and note.level == "caution"):
                 continue
             elif kind.tells_of == "everyone":  # its very title could say what a hidden few were given
                 public = Note(code="withheld", level=note.level, message=f"A note is withheld. {_WITHHELD}")
             else:
-                public = Note(
-                    code=note.code, level=note.level, message=f"{kind.title}. {_WITHHELD}", cure=_WITHHELD
-                )
+                public = Note(code=note.code, level=note.level, message=f"{kind.title}. {_WITHHELD}")
             notes[public.code, public.message] = public
         return tuple(notes.values())
 

@@ -11,7 +11,7 @@ from audit.common.shipped import TEMPLATES
 
 FAMILY = "Report Sans"
 FALLBACK = "Report Fallback"
-SIZE, LEADING = 8.0, 9.5  # of a chart's words, in points
+SIZE, LEADING = 8.5, 10.0  # of a chart's words, in points
 _WEIGHTS = {400: "Regular", 600: "Semibold"}
 
 

@@ -5,27 +5,27 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from audit import words
-from audit.report import spreadsheet, templating
+from audit.report import templating
 from audit.report.charts import sparkline
-from audit.report.formats import FILES, PAGE_SIGN, PDF_SIGN
+from audit.report.formats import FILES, PAGE_SIGN, PDF_SIGN, spreadsheet
 from audit.result.portfolio import Audit, Portfolio
 from audit.result.tables import FINDING_COLUMNS, Row, finding_row
+from audit.words import changes
 from audit.words.figures import plural
+from audit.words.names import VERDICTS
+from audit.words.summary import SYMBOLS
 
-SIGNS = {
+_SIGNS = {
     "portfolio.html": PAGE_SIGN,
     "portfolio.pdf": PDF_SIGN,
     "portfolio.csv": b"name,verdict,headline,title,owner,",
     "portfolio-findings.csv": FILES["findings.csv"].sign,
 }
 _NAMED = 6  # under each heading of what needs attention. The table has them all
-_SYMBOLS = {"fail": "✕", "incomplete": "?", "none": "–", "pass": "✓"}
 _HEADINGS = {
     "new_fail": "Newly fails",
     "fail": "Fails",
@@ -39,11 +39,6 @@ _HEADINGS = {
     "stale": "Audit overdue",
     "unreadable": "May be out of date",
     "shared_name": "Name used twice",
-}
-_CHANGES = {
-    "limit_changed": "passing under a changed rule",
-    "levelled_down": "closed by levelling down",
-    "not_judged": "no longer judged",
 }
 _MONTHS = "January February March April May June July August September October November December"
 _COLUMNS = (
@@ -62,12 +57,19 @@ class Heading(NamedTuple):
 
 
 def render(portfolio: Portfolio, formats: Sequence[str], folder: Path) -> dict[str, bytes]:
-    """Links to the reports are relative to `folder`."""
-    files = {}
+    """The reports that lie outside `folder` are copied into it, so that it can be mailed whole."""
+    files, links = dict[str, bytes](), _links(portfolio, folder)
+    if "html" in formats or "pdf" in formats:
+        outside = {
+            link: report
+            for report, link in links.items()
+            if os.path.realpath(report) != os.path.realpath(folder / link)
+        }
+        files |= {link: Path(report).read_bytes() for link, report in outside.items()}
     if "html" in formats:
-        files["portfolio.html"] = _page(portfolio, folder, "html").encode()
+        files["portfolio.html"] = _page(portfolio, links, "html").encode()
     if "pdf" in formats:
-        from audit.report.pdf import Printer
+        from audit.report.formats.pdf import Printer
 
         printer = Printer()
         if unprintable := printer.unprintable(portfolio):
@@ -77,7 +79,7 @@ def render(portfolio: Portfolio, formats: Sequence[str], folder: Path) -> dict[s
                 stacklevel=2,
             )
         files["portfolio.pdf"] = printer.write(
-            _page(portfolio, folder, "pdf", unprintable), pdf_variant="pdf/a-3a"
+            _page(portfolio, links, "pdf", unprintable), pdf_variant="pdf/a-3a"
         )
     if "csv" in formats:
         own = ("verdicts", "changed", "attention", "next_waiver_end", "report")
@@ -90,7 +92,7 @@ def summary(portfolio: Portfolio) -> Iterator[tuple[str, str]]:
     yield "Portfolio", f"{_headline(portfolio)} {_counts(portfolio)}"
     for audit in portfolio.audits:
         notes = (note.message for note in audit.attention if note.code not in ("fail", "new_fail"))
-        yield words.VERDICTS[audit.verdict], " ".join((f"{audit.name}.", audit.headline, *notes))
+        yield audit.label, " ".join((f"{audit.name}.", audit.headline, *notes))
 
 
 def _row(audit: Audit) -> Row:
@@ -109,7 +111,9 @@ def _row(audit: Audit) -> Row:
     )
 
 
-def _page(portfolio: Portfolio, folder: Path, medium: str, unprintable: frozenset[str] = frozenset()) -> str:
+def _page(
+    portfolio: Portfolio, links: dict[str, str], medium: str, unprintable: frozenset[str] = frozenset()
+) -> str:
     environment = templating.environment(lambda text: templating.clean(text, unprintable))
     environment.filters["spelled"] = _spelled
     verdicts = {audit.verdict for audit in portfolio.audits}
@@ -122,12 +126,12 @@ def _page(portfolio: Portfolio, folder: Path, medium: str, unprintable: frozense
         headline=_headline(portfolio),
         counts=_counts(portfolio),
         headings=list(_headings(portfolio)),
-        verdicts=words.VERDICTS,
-        symbols=_SYMBOLS,
+        verdicts=VERDICTS,
+        symbols=SYMBOLS,
         plural=plural,
         changed=_changed,
         sparkline=sparkline,
-        link=lambda report: _link(report, folder),
+        link=lambda report: quote(os.fsencode(links[report])),
     )
 
 
@@ -198,12 +202,14 @@ def _briefly(audit: Audit, code: str) -> str:
 def _changed(audit: Audit) -> str:
     if not (changed := audit.changed):
         return ""
-    kinds = [(n, _CHANGES.get(kind, kind.replace("_", " "))) for kind, n in changed.breaches.items()]
-    parts = [f"{n:,} {'breach' if n == 1 else 'breaches'} {kind}" for n, kind in kinds[:1]]
-    parts += [f"{n:,} {kind}" for n, kind in kinds[1:]]
-    before, now = (words.VERDICTS[verdict].lower() for verdict in (changed.verdict_before, audit.verdict))
+    counts = ", ".join(changes.counted(changed.breaches))
+    before, now = (VERDICTS[verdict].lower() for verdict in (changed.verdict_before, audit.verdict))
     verdict = "the same verdict" if before == now else f"from {before} to {now}"
-    return f"Since {changed.since}: {', '.join([verdict, *parts])}."
+    return (
+        f"Since {changed.since}: {verdict}. Breaches: {counts}."
+        if counts
+        else f"Since {changed.since}: {verdict}."
+    )
 
 
 def _spelled(dates: object) -> str:
@@ -217,8 +223,22 @@ def _spelled(dates: object) -> str:
     return re.sub(r"(\d{4})-(0[1-9]|1[0-2])(?:-(\d\d))?", named, text)
 
 
-def _link(report: str, folder: Path) -> str:
-    target = Path(os.path.realpath(report))
-    with suppress(ValueError):  # on another drive
-        return quote(os.fsencode(Path(os.path.relpath(target, os.path.realpath(folder))).as_posix()))
-    return target.as_uri()
+def _links(portfolio: Portfolio, folder: Path) -> dict[str, str]:
+    """For each report, its path within the folder: where it lies, or where its copy will."""
+    links, inside = {}, Path(os.path.realpath(folder))
+    for audit in portfolio.audits:
+        if audit.report:
+            report = Path(os.path.realpath(audit.report))
+            is_inside = report.is_relative_to(inside)
+            links[audit.report] = (
+                report.relative_to(inside).as_posix() if is_inside else f"report-{audit.name}{report.suffix}"
+            )
+    return links
+
+
+def signs(folder: Path) -> dict[str, bytes]:
+    """The files that a portfolio may have left in the folder, each with what tells it from a user's."""
+    copies = {
+        path.name: PAGE_SIGN if path.suffix == ".html" else PDF_SIGN for path in folder.glob("report-*.*")
+    }
+    return _SIGNS | copies

@@ -5,6 +5,7 @@ from itertools import product
 from typing import NamedTuple
 
 from audit.config.schema import Config
+from audit.result.index import group_tables
 from audit.result.model import Result
 from audit.result.records import Cases, Figure, Group, GroupName, Stage
 
@@ -206,17 +207,14 @@ def _split(group: Group, config: Config, rate: str, total: int) -> dict[str, int
 
 
 def _counts(result: Result) -> Iterator[tuple[GroupName, Iterable[int]]]:
-    tables: list[tuple[GroupName, Iterable[Group]]] = [({}, result.groups), ({}, result.champion or ())]
-    tables += [({}, stage.groups) for stage in result.stages or ()]
-    tables += [({}, period.groups) for period in result.periods or ()]
-    for segment in result.segments or ():
-        tables += [(segment.segment, segment.groups)]
-        tables += [(segment.segment, stage.groups) for stage in segment.stages or ()]
     outcomes = OutcomeCounts(result)
-    for scope, groups in tables:
-        for group in groups:
+    for table in group_tables(result):
+        for group in table.groups:
             counts = cells(group, result.config) or _confusion(group)
-            yield scope | group.group, (group.n, *counts.values(), *outcomes.of(group).values())
+            yield (
+                (table.segment or {}) | group.group,
+                (group.n, *counts.values(), *outcomes.of(group).values()),
+            )
     for group, passed in _with_stages(result):
         yield group.group, outcomes.of(group, passed).values()
     for group in result.champion or ():

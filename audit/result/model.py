@@ -119,16 +119,18 @@ class Result(Record):
         """Raises AssertionError, with the summary, unless the verdict is `pass`."""
         __tracebackhide__ = True
         if self.verdict != "pass":
-            raise AssertionError(str(self))
+            from audit.report.formats.terminal import as_text
+
+            raise AssertionError(as_text(self, verbose=True))
 
     def __str__(self) -> str:
-        from audit.report.terminal import as_text
+        from audit.report.formats.terminal import as_text
 
         return as_text(self)
 
     __repr__ = __str__
 
     def _repr_html_(self) -> str:
-        from audit.report.notebook import notebook_view
+        from audit.report.formats.notebook import notebook_view
 
         return notebook_view(self)

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 
-Group = Mapping[str, str | None]
+Names = Mapping[str, str | None]  # of a group, a segment or a stratum, by column
 
 
 MISSING = "(missing)"
 
 
-def group_name(group: Group) -> str:
+def group_name(group: Names) -> str:
     """As audit.json has it."""
     if None in group.values():
         return MISSING

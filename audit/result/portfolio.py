@@ -50,6 +50,8 @@ class Audit(Record):
 
     name: str
     verdict: Verdict
+    tone: str = Field(description="The verdict, or qualified for a pass that is no plain one.")
+    label: str = Field(description="The verdict in words, such as: Pass, with a waiver.")
     headline: str
     title: str
     owner: str | None

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
+from audit.result.index import GroupTable, group_tables
 from audit.result.model import Result
 from audit.result.names import group_name, grouping_name
 from audit.result.records import DataFacts, Figure, Finding, Group, GroupName
@@ -43,25 +44,9 @@ _SCOPES = {
 _fields, _evidence = attrgetter(*_FIELDS.split()), attrgetter(*_EVIDENCE.split())
 
 
-class GroupTable(NamedTuple):
-    """One set of groups. Sets overlap, so their rows must not be added up."""
-
-    kind: str
-    segment: GroupName | None
-    stage: str | None
-    groups: tuple[Group, ...]
-
-
-def scopes(result: Result) -> Iterator[GroupTable]:
-    yield GroupTable("whole", None, None, result.groups)
-    for stage in result.stages or ():
-        yield GroupTable("stage", None, stage.stage, stage.groups)
-    for segment in result.segments or ():
-        yield GroupTable("segment", segment.segment, None, segment.groups)
-        for stage in segment.stages or ():
-            yield GroupTable("segment_stage", segment.segment, stage.stage, stage.groups)
-    if result.champion:
-        yield GroupTable("champion", None, None, result.champion)
+def scopes(result: Result) -> list[GroupTable]:
+    """The periods count the same people again, so they stand apart."""
+    return [table for table in group_tables(result) if table.kind != "period"]
 
 
 def figures_of(group: Group) -> Iterator[tuple[str | None, str, Figure]]:

@@ -68,32 +68,28 @@ def champion_hints(draft: Draft) -> Iterator[Setting]:
             return
 
 
-def words(draft: Draft) -> Setting:
-    people = draft.cluster is None and any(c.named(names.PERSON) for c in draft.columns)
-    who = [
-        word
-        for c in draft.columns
-        for word in sorted(c.words & {"applicant", "candidate", "patient", "customer"})
-    ]
+_WHO = {"applicant", "candidate", "patient", "customer", "employee"}
+
+
+def words(draft: Draft) -> list[str]:
+    """The lines of `words` that the columns' names tell."""
+    named = (word for column in draft.columns for word in sorted(column.words & _WHO))
+    who = next(named, None) if draft.cluster is None else None
+    sides = {role: _sides(draft.answers.get(role)) for role in ("label", "prediction")}
     lines = [
-        "words:",
-        f"  rows: {who[0] + 's' if people and who else 'cases' if draft.cluster else 'people'}",
+        f"  rows: {who}s" if who else "  rows: people" if sides["prediction"] and not draft.cluster else ""
     ]
     if draft.task == "regression" and draft.prediction:
         lines.append(f"  value: {text(' '.join(words_of(draft.prediction.name)) or 'prediction')}")
-    if label := draft.answers.get("label"):
-        lines.append(f"  label: {_sides(label, 'had the outcome', 'did not have the outcome')}")
-    if draft.task == "binary" and draft.decides:
-        verb = "flagged" if draft.likely_positive_is == "adverse" else "selected"
-        lines.append(
-            f"  prediction: {_sides(draft.answers.get('prediction'), f'were {verb}', f'were not {verb}')}"
-        )
-    return Setting("The report speaks more plainly in your own words:", lines)
+    lines += [f"  {role}: {own}" for role, own in sides.items() if own]
+    return ["words:  # how the report speaks", *filter(None, lines)] if any(lines) else []
 
 
-def _sides(answers: Answers | None, positive: str, negative: str) -> str:
-    if answers and answers.is_usual and len(answers.column.words) == 1:
-        (word,) = answers.column.words
-        if word.endswith("ed") and word in names.DECISION | names.FLAG:
-            positive, negative = f"were {word}", f"were not {word}"
-    return mapping(positive=positive, negative=negative)
+def _sides(answers: Answers | None) -> str:
+    word = (
+        "".join(answers.column.words)
+        if answers and answers.is_usual and len(answers.column.words) == 1
+        else ""
+    )
+    is_verb = word.endswith("ed") and word in names.DECISION | names.FLAG and word != "predicted"
+    return mapping(positive=f"were {word}", negative=f"were not {word}") if is_verb else ""

@@ -67,7 +67,7 @@ class _Writer:
         for part in (self._data, self._outcomes, self._attributes, self._rules):
             yield from part()
             yield ""
-        yield from _commented([hints.words(self.draft)])
+        yield from hints.words(self.draft)
 
     def guessed(self) -> list[str]:
         draft, choices = self.draft, self.draft.choices

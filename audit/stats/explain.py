@@ -53,6 +53,19 @@ class Crossing:
         """Each side's share of cases with nobody alike, of those that the base alone would compare."""
         return 1 - self.strata.cases @ self.shared(columns) / (self.strata.cases @ self.shared(()))
 
+    def leaning(self, column: int) -> tuple[int, list[float]]:
+        """The code of the column's value that does most to the gap. With it: each side's share that has the
+        value, and the figure of both sides with it and without it."""
+        codes, level = np.unique(self.codes[:, column], return_inverse=True)
+        own, other, own_sum, other_sum = self._sums(level)
+        weight, total = own + other, own_sum + other_sum
+        shares = own / own.sum(), other / other.sum()
+        within, without = total / weight, (total.sum() - total) / (weight.sum() - weight)
+        pull = np.nan_to_num((shares[0] - shares[1]) * (within - total.sum() / weight.sum()))
+        # Of two values, each does as much as the other. The one that the group has more of reads better.
+        at = int(np.argmax(np.where(shares[0] > shares[1], pull * np.sign(pull.sum()), -np.inf)))
+        return int(codes[at]), [float(part[at]) for part in (*shares, within, without)]
+
     def decompose(self, columns: Sequence[int]) -> Parts:
         rows, k = self._typical_rows(), len(columns)
         # Each figure is followed by what it would be without each kind of row.

@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
-from audit import words as wording
 from audit.catalog.notes import kind_of
 from audit.result import Result
 from audit.result.records import Change, DataFacts, Finding, Note, Suppression
+from audit.words.names import where
 
 # What the run was made with, and what came from outside the data.
 _NOT_COMPARED: dict[type, set[str]] = {
@@ -154,12 +154,12 @@ def _by_label(entries: Sequence[Any]) -> dict[str, Any]:
 
 def _label(entry: Any) -> str:
     if isinstance(entry, dict):
-        return wording.where(entry)
+        return where(entry)
     if not isinstance(entry, BaseModel):
         return ""
     fields = vars((entry.after or entry.before or entry) if isinstance(entry, Change) else entry)
     names = [fields.get(key) for key in _NAMING] + list(fields.get("attributes") or ())
-    places = [wording.where(fields[key]) for key in _PLACING if fields.get(key) is not None]
+    places = [where(fields[key]) for key in _PLACING if fields.get(key) is not None]
     return " ".join(filter(None, [*names, *places]))
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from audit.publish.edition import WAIVERS, public_edition
 from audit.result import Result
 from audit.result.records import Finding
-from audit.words import put_into_words
+from audit.words.summary import put_into_words
 
 
 def same_edition(stored: Result, fresh: Result, is_earlier: bool) -> Result:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import pypdf
 
-from audit import words
 from audit.common.errors import AuditError
 from audit.common.text import quoted
-from audit.report.formats import render
+from audit.report.formats import card_pdf, render
 from audit.result import Result
+from audit.words.names import VERDICTS, title
 
 # Every release starts a line of page one with the verdict, after its mark.
-_VERDICT = re.compile(r"^\s*[✓✗?–]\s*(Pass|Fail|Incomplete|No verdict)", re.MULTILINE)
+_VERDICT = re.compile(r"^\s*[✓✗?!–]\s*(Pass|Fail|Incomplete|No verdict)", re.MULTILINE)
 
 
 class _Page(NamedTuple):
@@ -41,7 +41,10 @@ def page_differences(pdf: Path, stored: Result, is_of_this_release: bool) -> lis
     if not is_of_this_release:
         return []
     try:
-        again = _read(render(stored, ["pdf"])["report.pdf"])
+        is_of_a_card = _squeezed(card_pdf(stored)) in _squeezed("".join(page.text for page in given.pages))
+        again = _read(
+            render(stored, ["pdf"], card_pdf(stored) if is_of_a_card else "report.pdf")["report.pdf"]
+        )
     except AuditError as error:
         warnings.warn(f"Of the pages, only the verdict was compared. {error}", stacklevel=2)
         return []
@@ -64,9 +67,9 @@ def page_differences(pdf: Path, stored: Result, is_of_this_release: bool) -> lis
 def _on_page_one(given: _Pdf, stored: Result) -> list[str]:
     text = given.pages[0].text if given.pages else ""
     # A title is the user's text, and may read like a verdict.
-    title = r"\s*".join(map(re.escape, _squeezed(words.title(stored))))
-    shown = _VERDICT.search(re.sub(rf"^{title}$", "", text, count=1, flags=re.MULTILINE))
-    attached = words.VERDICTS[stored.verdict]
+    heading = r"\s*".join(map(re.escape, _squeezed(title(stored.config))))
+    shown = _VERDICT.search(re.sub(rf"^{heading}$", "", text, count=1, flags=re.MULTILINE))
+    attached = VERDICTS[stored.verdict]
     if not shown:
         return [f"Page one shows no verdict, and that of the attachment is {attached}."]
     return [] if shown[1] == attached else [f"Page one says {shown[1]}, and the attachment says {attached}."]

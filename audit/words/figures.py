@@ -11,8 +11,8 @@ UNDEFINED = "n/a"
 _GAPS = ("difference", "smd", "change")
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def plural(count: int, noun: str, several: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else several or noun + 's'}"
 
 
 def decimal(value: float | None, places: int, limits: Iterable[float | None] = ()) -> str:
@@ -67,7 +67,12 @@ def figure(
         return plus + decimal(value, 2, limits)
     if metric.is_percentage:
         return plus + (points if unit(metric, measure) else percent)(value, limits)
-    number = decimal(value, 3, limits) if metric.bounds[1] <= 1 else amount(value, limits)
+    if metric.bounds[1] <= 1:
+        number = decimal(value, 3, limits)
+    elif is_money(metric) and (0.1 <= abs(value) < 1_000 or not value):
+        number = decimal(value, 2, limits)
+    else:
+        number = amount(value, limits)
     return plus + _with_sign(number, metric, measure)
 
 
@@ -80,6 +85,8 @@ def limit(value: float, metric: Metric, measure: str) -> str:
         return f"{value:,.2f}"
     if in_hundredths:
         return text + ("%" if not unit(metric, measure) else "")
+    if in_units and is_money(metric) and value % 1 and round(value, 2) == value:
+        text = decimal(value, 2)
     return _with_sign(text, metric, measure) if in_units else text
 
 
@@ -91,20 +98,47 @@ def unit(metric: Metric, measure: str) -> str:
         return ""
     if metric.is_percentage or metric.unit == "%":
         return " points" if measure != "value" or metric.signed else ""
-    return f" {metric.unit}" if metric.unit and not _is_currency(metric.unit) else ""
+    return f" {metric.unit}" if metric.unit and not is_money(metric) else ""
 
 
-def _is_currency(text: str) -> bool:
-    return unicodedata.category(text[-1]) == "Sc"
+def is_money(metric: Metric) -> bool:
+    return metric.unit is not None and unicodedata.category(metric.unit[-1:] or " ") == "Sc"
 
 
 def _with_sign(number: str, metric: Metric, measure: str) -> str:
     """With a unit that is written against the digits."""
     if metric.unit == "%":
         return number + ("%" if measure == "value" else "")
-    if metric.unit and _is_currency(metric.unit):
-        return "−" * number.startswith("−") + metric.unit + number.removeprefix("−")
+    if metric.unit and is_money(metric):
+        return f"−{metric.unit}{number[1:]}" if number.startswith("−") else metric.unit + number
     return number
+
+
+def with_unit(
+    value: float | None, metric: Metric, measure: str = "value", limits: Iterable[float | None] = ()
+) -> str:
+    return UNDEFINED if value is None else figure(value, metric, measure, limits) + unit(metric, measure)
+
+
+def size(value: float, metric: Metric, limits: Iterable[float | None] = ()) -> str:
+    """A gap without its sign."""
+    ends = [abs(end) for end in limits if end is not None]
+    return with_unit(abs(value), metric, "difference", ends).removeprefix("+")
+
+
+def span(low: str, high: str) -> str:
+    """An interval in a table. A dash between signs would be hard to read."""
+    return f"{low} to {high}" if low.startswith(("−", "+")) else f"{low.removesuffix('%')}–{high}"
+
+
+def tick(value: float, metric: Metric, measure: str = "value") -> str:
+    """A round number on an axis."""
+    in_units = measure not in ("ratio", "smd")
+    if metric.is_percentage and in_units:
+        return f"{round(value * 100, 10):z.4g}".replace("-", "−") + ("" if unit(metric, measure) else "%")
+    power, letter = next(((n, s) for n, s in ((1e6, "M"), (1e3, "k")) if abs(value) >= n), (1, ""))
+    number = f"{round(value / power, 12):z,.5g}{letter}".replace("-", "−")
+    return _with_sign(number, metric, measure) if in_units else number
 
 
 def p_value(value: float | None) -> str:

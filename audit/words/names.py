@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from functools import lru_cache
 
-from audit.result.names import MISSING as MISSING
-from audit.result.names import Group as Group
-from audit.result.names import group_name as group_name
-from audit.result.names import grouping_name as grouping_name
+from audit.config.schema import Config
+from audit.result.names import Names, grouping_name
 from audit.result.records import DataFacts, EarlierRun
 
 VERDICTS = {
@@ -24,10 +22,12 @@ AGAINST = {
     "reference": "the named reference",
     "best": "the best-off group",
     "rest": "everyone else",
-    "champion": "the champion",
+    "champion": "the current model",
 }
+_LACKING = {"missing_champion": "output of the current model"}
 _MONTHS = "January February March April May June July August September October November December"
 _NUMBER = r"-?\d+(?:\.\d+)?"
+_CODE = re.compile(rf"(?i){_NUMBER}|[a-z]|yes|no|true|false")
 _BIN = re.compile(f"(?:({_NUMBER})-)?<({_NUMBER})")
 
 
@@ -44,24 +44,41 @@ def readable(name: str) -> str:
     return f"{low} to {int(high) - 1}"
 
 
-def label(group: Group) -> str:
+def label(group: Names) -> str:
+    """A group's name for readers. A code, such as 2 or yes, goes with its attribute."""
     if None in group.values():
-        return MISSING
-    return ", ".join(readable(str(name)) for name in group.values()) or "Everyone"
+        return f"{' or '.join(group)} unknown"
+    parts = (
+        f"{attribute} {name}" if _CODE.fullmatch(str(name)) else readable(str(name))
+        for attribute, name in group.items()
+    )
+    return ", ".join(parts) or "Everyone"
 
 
-def full_label(group: Group) -> str:
+def full_label(group: Names) -> str:
     """With its attribute, for a list that mixes attributes."""
-    return f"{grouping_name(group)}: {label(group)}" if group else "Everyone"
+    if not group or None in group.values():
+        return label(group)
+    return f"{grouping_name(group)}: {', '.join(readable(str(name)) for name in group.values())}"
 
 
-def where(group: Group) -> str:
+def segment_label(segment: Names) -> str:
+    parts = (f"no {column}" if name is None else label({column: name}) for column, name in segment.items())
+    return ", ".join(parts)
+
+
+def column_name(name: str) -> str:
+    """Marked off, so that a sentence can hold any column."""
+    return f"“{name}”"
+
+
+def where(group: Names) -> str:
     if None in group.values():
         return f"where {' or '.join(group)} is missing"
     return where_segment(group) if group else "overall"
 
 
-def where_segment(segment: Group) -> str:
+def where_segment(segment: Names) -> str:
     """A segment with an empty value is one of its own, so each column is named."""
     return "where " + " and ".join(
         f"{name} is {'empty' if value is None else readable(value)}" for name, value in segment.items()
@@ -91,7 +108,9 @@ def lower(title: str) -> str:
 
 
 def exclusions(excluded: Mapping[str, int]) -> str:
-    return ", ".join(f"{n:,} with no {why.removeprefix('missing_')}" for why, n in excluded.items())
+    return ", ".join(
+        f"{n:,} with no {_LACKING.get(why) or why.removeprefix('missing_')}" for why, n in excluded.items()
+    )
 
 
 def dates(data: DataFacts | EarlierRun) -> str:
@@ -109,6 +128,15 @@ def period_name(period: str) -> str:
 
 def in_period(period: str) -> str:
     return f"{'on' if re.fullmatch(r'[0-9-]{10}', period) else 'in'} {period_name(period)}"
+
+
+def title(config: Config) -> str:
+    return config.title or config.model.name or ("Untitled audit" if config.name == "audit" else config.name)
+
+
+def sentences(*parts: str | None) -> str:
+    """Those that are not empty."""
+    return " ".join(part for part in parts if part)
 
 
 def natural_places(names: Sequence[str | None]) -> list[int] | None:

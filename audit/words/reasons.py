@@ -1,208 +1,235 @@
-"""What goes with the leading gap: steps, segments, like-for-like figures, columns and subgroups."""
+"""What goes with the leading gap: a place, like-for-like figures, columns, subgroups or a new model."""
 
-from audit.result.records import Explanation, Finding, Subgroup
-from audit.words import figures, sureness
+from audit.result.credit import Credit, stands_in
+from audit.result.index import key
+from audit.result.ranking import is_trouble
+from audit.result.records import Finding, Subgroup
+from audit.words import figures, numbers
 from audit.words.figures import plural
-from audit.words.names import capital, label, series, where, where_segment
-from audit.words.story import Story, across_segments, affected
-from audit.words.voice import Voice, measure_name
-
-STRONG_PROXY = 0.1  # of the variation in who belongs to the group
-_UNMATCHED = 0.1  # the share of a group with nobody alike from which page one says so
+from audit.words.names import (
+    capital,
+    column_name,
+    label,
+    readable,
+    segment_label,
+    sentences,
+    series,
+    where,
+    where_segment,
+)
+from audit.words.story import Story
+from audit.words.voice import Voice
 
 
 def reasons(story: Story) -> list[str]:
     lead = story.lead
-    if not lead or not sureness.is_trouble(lead):
+    if not lead or not is_trouble(lead):
         return []
-    parts = (_step, _segments, _like_for_like, _accounted_for, _hidden_by_the_average, _subgroup)
-    texts = [part(story, lead) for part in parts]
-    return list(filter(None, [*texts, _segments(story, story.second) if story.second else ""]))
+    parts = (
+        _one_cause,
+        _like_for_like,
+        _accounted_for,
+        _new_model,
+        _mistaken_for,
+        _hidden_by_accuracy,
+        _subgroup,
+    )
+    return [text for part in parts if (text := part(story, lead))]
 
 
-def costliest_step(story: Story, lead: Finding) -> Finding | None:
-    steps = [
-        f
-        for f in story.ordered
-        if f.stage
-        and (f.rule, f.measure, f.group, f.segment) == (lead.rule, lead.measure, lead.group, lead.segment)
-    ]
-    lost = [f for f in steps if f.standing != "better" and (f.shortfall or f.affected) >= 0.5]
-    return max(lost, key=lambda f: f.shortfall or f.affected, default=None)
-
-
-def _step(story: Story, lead: Finding) -> str:
-    if not (step := costliest_step(story, lead)):
-        return ""
-    voice, (own, other) = story.voice, story.voice.pair(step)
-    whom = voice.people(step.group) + (f" {where_segment(step.segment)}" if step.segment else "")
-    n = affected(step, voice) or round(step.shortfall or step.affected)
-    names = story.config.stages.names if story.config.stages else ()
-    before = dict(zip(names[1:], names, strict=False)).get(step.stage or "")
-    text = f"The step that costs most is {f'from {before} to ' if before else ''}{step.stage}: "
-    text += f"it costs about {n:,} {whom}"
-    if own is not None and other is not None:
-        text += (
-            f", as {voice.figure(own, step)} get through against {voice.figure(other, step)}"
-            f"{', adjusted' if step.control else ''}"
+def _one_cause(story: Story, lead: Finding) -> str:
+    """Where a gap in one place shows up elsewhere, or how far a gap in the whole is spread."""
+    family = [f for f in story.index.in_every_scope(lead) if f.breach is not None]
+    if not (lead.segment or lead.stage):
+        segments = [finding for finding in family if finding.segment and not finding.stage]
+        outside = [segment_label(finding.segment or {}) for finding in segments if finding.breach]
+        return (
+            f"It is there in {len(outside):,} of {plural(len(story.result.segments or ()), 'segment')}: "
+            f"{series(outside, 3)}."
+            if outside
+            else ""
         )
-    whole = (f for f in story.ordered if not f.stage and f.breach is False)
-    if (
-        any((f.rule, f.group, f.segment) == (step.rule, step.group, step.segment) for f in whole)
-        and step.breach
-    ):
-        return f"{text}. From start to end they are within the limit, which does not excuse the step."
-    return f"{text}."
-
-
-def _segments(story: Story, lead: Finding) -> str:
-    voice, same = story.voice, [f for f in story.ordered if across_segments(f) == across_segments(lead)]
-    columns = set(lead.segment or next((f.segment for f in same if f.segment), None) or ())
-    judged = [f for f in same if f.segment and set(f.segment) == columns and f.breach is not None]
-    if len(judged) < 2:
-        return ""
-    breached = [label(f.segment or {}) for f in judged if f.breach and f.side == lead.side]
-    by = f"segments by {' and '.join(judged[0].segment or ())}"
-    by += " that could be judged" * any(f.breach is None and set(f.segment or ()) == columns for f in same)
-    text = "The limit is breached"
-    if story.second:
-        text = f"For {voice.people(lead.group)}, the limit on {voice.named(lead.metric)} is breached"
-    if len(breached) == len(judged):
-        text += f" in {'both' if len(judged) == 2 else f'all {len(judged):,}'} {by}"
-    elif breached:
-        text += f" in {len(breached):,} of the {len(judged):,} {by}: {series(breached, 3)}"
-    else:
-        text += f" in none of the {len(judged):,} {by}"
-    if whole := next((f for f in same if not f.segment and f.breach is False), None):
-        figure = story.voice.number(whole.figure, whole, unit=True)
-        return f"{text}. Pooled, the {measure_name(whole.measure)} is {figure} and passes, which hides it."
-    return f"{text}."
+    whole = next((finding for finding in family if not finding.segment and not finding.stage), None)
+    sharing = len(story.sharing(lead))
+    overlap = plural(sharing, "other failing check overlaps", "other failing checks overlap")
+    return sentences(
+        "The overall figures are within the limit, which hides it." if whole and not whole.breach else "",
+        f"{overlap} with it, and may have the same cause." if sharing else "",
+    )
 
 
 def controlled(story: Story, lead: Finding) -> Finding | None:
-    """The lead's comparison within a control's strata, if the audit makes one."""
+    """The lead's comparison between people who are alike, if the audit makes one."""
     own = (lead.metric, lead.class_, lead.group, lead.segment, lead.stage)
     alike = (f for f in (lead, *story.ordered) if (f.metric, f.class_, f.group, f.segment, f.stage) == own)
-    return next((f for f in alike if f.control and f.breach is not None), None)
+    return next((f for f in alike if f.adjusted and f.breach is not None), None)
 
 
 def _like_for_like(story: Story, lead: Finding) -> str:
-    if not (within := controlled(story, lead)):
+    if not (alike := controlled(story, lead)):
         return ""
-    voice, (own, other) = story.voice, story.voice.pair(within)
-    if within is lead:
-        raw = " against ".join(voice.figure(n, lead) for n in (lead.group_value, lead.reference_value))
-        return f"Before adjusting for {lead.control}, the figures are {raw}.{_uneven(story, lead)}"
-    both = f"{voice.figure(own, within)} against {voice.figure(other, within)}, " if own is not None else ""
-    figure = f"an adjusted {measure_name(within.measure)} of {voice.number(within.figure, within, unit=True)}"
-    verdict = "still outside the limit" if within.breach else "within the limit"
-    return f"Compared within each {within.control}, it is {both}{figure}: {verdict}.{_uneven(story, within)}"
+    voice = story.voice
+    if alike is lead:
+        own, other = (numbers.figure(voice, lead, one) for one in (lead.group_value, lead.reference_value))
+        return sentences(f"Before adjusting, the figures are {own} against {other}.", _uneven(story, lead))
+    own, other = numbers.pair(voice, alike)
+    side = "still outside" if alike.breach else "within"
+    return sentences(
+        f"{capital(voice.allowing(alike))}, it is {own} against {other}, which is {side} the limit.",
+        _uneven(story, alike),
+    )
 
 
 def _uneven(story: Story, finding: Finding) -> str:
     """Where the strata surely differ, their average tells less than the worst of them."""
     if not (finding.adjusted and story.strata_differ(finding)):
         return ""
-    text = f" The gap is not the same in each {finding.control}"
-    if not (beyond := [one for one in finding.adjusted.strata if one.breach and one.value is not None]):
-        return f"{text}."
+    beyond = [one for one in finding.adjusted.strata if one.breach and one.value is not None]
+    if not beyond:
+        return f"The gap is not the same in each {finding.control}."
     worst = max(beyond, key=lambda one: finding.side * (one.value or 0))
-    figure = story.voice.number(worst.value, finding, unit=True)
-    return f"{text}: {where_segment(worst.stratum)}, the {measure_name(finding.measure)} is {figure}."
+    return f"The gap is widest {where_segment(worst.stratum)}."
 
 
 def explained(story: Story) -> Finding | None:
+    """The finding whose explanation is told: the lead's, or else the strongest that has one."""
     return next(
         (f for f in (story.lead, *story.concerns) if f and f.explanation and f.explanation.parts), None
     )
 
 
-def top_column(explanation: Explanation) -> str | None:
-    """The column that accounts for most of the gap."""
-    sign = 1 if (explanation.gap.value or 0) > 0 else -1
-    size, column = max((sign * (part.value or 0), name) for name, part in explanation.parts.items())
-    return column if size > 0 else None
-
-
-def strong_proxy(story: Story, finding: Finding, column: str | None) -> float | None:
-    own = (
-        p
-        for p in story.result.proxies or ()
-        if p.column == column and p.group.items() <= finding.group.items()
-    )
-    strength = max((proxy.strength for proxy in own), default=0)
-    return strength if strength >= STRONG_PROXY else None
-
-
 def _accounted_for(story: Story, lead: Finding) -> str:
-    if not (finding := explained(story)) or not (parts := finding.explanation):
+    if not (lead.explanation and lead.explanation.parts):
         return ""
-    voice, gap, mix, rest = story.voice, parts.gap.value, parts.mix.value, parts.remaining
-    if gap is None or mix is None or rest.value is None:
-        return ""
-    metric = voice.metric(finding.metric)
-
-    def size(number: float) -> str:
-        return figures.figure(abs(number), metric, "difference").lstrip("+") + figures.unit(
-            metric, "difference"
-        )
-
-    columns = sorted(parts.parts, key=lambda name: -abs(parts.parts[name].value or 0))
-    between = f"{voice.people(finding.group)} and {voice.others(finding)} {voice.scope(finding)}".strip()
-    about = "" if finding is lead else f" in {voice.named(finding.metric)}"
-    share = "nothing" if mix * gap <= 0 else "all" if abs(mix) >= abs(gap) else size(mix)
-    alike = {1: "that", 2: "both"}.get(len(columns), "all of these")
-    first = (
-        f"Of the gap of {size(gap)}{about} between {between}, {share} can be accounted for by differences in "
-        f"{series(columns)}; between {voice.noun} {voice.who} are alike in {alike}, a gap of "
-        f"{size(rest.value)} {'remains' if rest.value * gap >= 0 else 'runs the other way'}"
+    credit = Credit(lead.explanation)
+    return sentences(
+        credited(story, lead),
+        which_way(story.voice, lead, credit.top_column, briefly=True),
+        _unmatched(credit),
     )
-    if rest.low is not None and rest.high is not None and rest.low <= 0 <= rest.high:
-        first += ", which could be chance"
-    if parts.unmatched_share >= _UNMATCHED:
-        first += f" ({figures.percent(parts.unmatched_share)} of the group had nobody alike to compare)"
-    if strong_proxy(story, finding, top := top_column(parts)):
-        return (
-            f"{first}. Take care: {top} accounts for most, and itself stands in for "
-            f"{' and '.join(finding.group)}, so the gap is not explained away."
-        )
-    return f"{first}. That shows what goes with the gap, not why it arose or whether it is acceptable."
 
 
-def _hidden_by_the_average(story: Story, lead: Finding) -> str:
-    """A high accuracy is what the model's makers will quote."""
-    overall, group, voice = story.result.overall, story.group(lead), story.voice
-    if not (overall and group and lead.group and (clauses := voice.of(lead)) and clauses.among):
+def credited(story: Story, finding: Finding) -> str:
+    """What the columns account for, and what remains."""
+    assert finding.explanation
+    credit, metric = Credit(finding.explanation), story.voice.metric(finding.metric)
+    columns = series([column_name(name) for name in credit.parts], 3)
+    gap, part, rest = credit.gap.value or 0, credit.credited.value or 0, credit.remaining
+    if credit.credited.low is None:
+        return f"Nothing says how much of the gap goes with {columns}, beyond noise."
+    if not credit.is_beyond_noise:
+        return f"No part of the gap is shown to go with {columns}."
+    if (rest.value or 0) <= 0:
+        return f"The gap goes with {columns}: none remains between those who are alike."
+    columns = series([column_name(name) for name in credit.columns], 3)
+    chance = ", which could be chance" if rest.low is not None and rest.low <= 0 else ""
+    return (
+        f"Of the gap of {figures.size(gap, metric)}, {figures.size(part, metric)} goes with "
+        f"{columns}. That leaves {figures.size(rest.value or 0, metric)} between those who are alike{chance}."
+    )
+
+
+def which_way(voice: Voice, finding: Finding, column: str | None, briefly: bool = False) -> str:
+    """Who has more of a column's value, and what goes with that."""
+    leanings = (finding.explanation and finding.explanation.leanings) or {}
+    if column is None or not (leaning := leanings.get(column)):
         return ""
-    whole, own = (g.value_of("accuracy") for g in (overall, group))
-    if whole is None or own is None or min(whole, own) < 0.9 or lead.segment or lead.measure == "change":
+    value = "no value" if leaning.level is None else column_name(readable(leaning.level))
+    name, way = voice.named(finding.metric), "higher" if leaning.figure > leaning.other_figure else "lower"
+    if briefly:
+        return f"In {column_name(column)} they more often have {value}, which goes with a {way} {name}."
+    own, other = figures.percent(leaning.share), figures.percent(leaning.reference_share)
+    within, without = (numbers.figure(voice, finding, one) for one in (leaning.figure, leaning.other_figure))
+    return (
+        f"In {column_name(column)}, {own} of {voice.people(finding.group)} have {value}, against {other} of "
+        f"{voice.others(finding)}. With that, the {name} is {within}, and otherwise {without}."
+    )
+
+
+def _unmatched(credit: Credit) -> str:
+    if not credit.drops_many:
+        return ""
+    share = max(credit.stored.unmatched_share, credit.stored.reference_unmatched_share)
+    return f"Up to {figures.percent(share)} of either group had nobody alike, and could not be compared."
+
+
+def stand_in(story: Story, finding: Finding) -> str | None:
+    """The column that accounts for most of the gap, if it also tells who is in the group."""
+    column = (
+        Credit(finding.explanation).top_column if finding.explanation and finding.explanation.parts else None
+    )
+    return column if stands_in(story.result, finding, column) else None
+
+
+def _new_model(story: Story, lead: Finding) -> str:
+    if not story.result.champion:
+        return ""
+    voice = story.voice
+    gainers = [
+        label(f.group)
+        for f in story.ordered
+        if f.metric == lead.metric and f.group and change_of(story, f) > 0
+    ]
+    gains = (
+        f"The {voice.named(lead.metric)} improves for {series(list(dict.fromkeys(gainers)), 3)}."
+        if gainers
+        else ""
+    )
+    before = next((group for group in story.result.champion if not key(group.group)), None)
+    after = story.result.overall
+    for name in ("accuracy", "auc", "mae", "selection_rate", *story.config.outcomes):
+        if before and after and name in before.metrics and name in after.metrics:
+            was, now = (
+                figures.with_unit(group.value_of(name), voice.metric(name)) for group in (before, after)
+            )
+            return sentences(gains, f"Overall, {voice.named(name)} goes from {was} to {now}.")
+    return gains
+
+
+def change_of(story: Story, finding: Finding) -> int:
+    """Under a new model: 1 for a gain and -1 for a loss, where it is a breach or beyond noise. Else 0."""
+    if finding.measure != "change" or finding.breach is None:
+        return 0
+    if finding.breach:
+        return -1
+    if finding.low is None or finding.high is None or finding.low * finding.high <= 0:
+        return 0
+    return story.config.direction(story.voice.metric(finding.metric)) * (1 if finding.low > 0 else -1)
+
+
+def _mistaken_for(story: Story, lead: Finding) -> str:
+    """In a multiclass task: what the class is taken for."""
+    group = story.index.group_of(lead)
+    if not (group and group.confusion and lead.class_ and lead.metric in ("recall", "false_negative_rate")):
+        return ""
+    classes = list(group.classes or ())
+    row = zip(group.confusion[classes.index(lead.class_)], classes, strict=True)
+    n, other = max(((n, name) for n, name in row if name != lead.class_), default=(0, ""))
+    return f"{n:,} of them were taken for {other}." if n > 1 else ""
+
+
+def _hidden_by_accuracy(story: Story, lead: Finding) -> str:
+    """A high accuracy is what the model's makers will quote."""
+    overall, rate = story.result.overall, story.voice.rate_of(lead)
+    accuracy = overall and overall.value_of("accuracy")
+    if not (lead.group and rate and rate.among and accuracy and accuracy >= 0.9) or lead.measure == "change":
         return ""
     return (
-        f"Accuracy hides this. The model is right for {figures.percent(whole)} of all {voice.noun}, "
-        f"and for {figures.percent(own)} of {voice.people(lead.group, again=True)}, since the gap lies "
-        f"among the {lead.cases.total:,} of their {group.n:,} {clauses.among}."
+        f"Overall accuracy hides this: the model is right for {figures.percent(accuracy)} of all "
+        f"{story.voice.noun}."
     )
 
 
 def _subgroup(story: Story, lead: Finding) -> str:
-    found = (s for s in story.result.subgroups or () if lead.group in s.concerns)
-    return subgroup_message(subgroup, story.voice) if (subgroup := next(found, None)) else ""
+    found = next((s for s in story.result.subgroups or () if lead.group in s.concerns), None)
+    return f"A search found the gap to be wide {where(found.group)}." if found else ""
 
 
 def subgroup_message(subgroup: Subgroup, voice: Voice) -> str:
     scan = voice.config.scan
     assert scan
-    cases, figure = subgroup.cases, figures.percent(subgroup.value)
-    if (clauses := voice.clauses(scan.metric, scan.class_)) and cases.count is not None:
-        whom = f"{voice.noun} {clauses.among}".strip()
-        own = f"{cases.count:,} of {cases.total:,} {whom} {clauses.event} ({figure})"
-    else:
-        own = f"{voice.named(scan.metric)} is {figure} ({plural(cases.total, 'case')})"
-    text = (
-        f"{capital(where(subgroup.group))}, {own}, "
-        f"against {figures.percent(subgroup.rest_value)} of the rest."
+    own, others = figures.percent(subgroup.value), figures.percent(subgroup.rest_value)
+    return (
+        f"{capital(where(subgroup.group))}, the {voice.named(scan.metric, scan.class_)} is {own}, against "
+        f"{others} elsewhere."
     )
-    if subgroup.concerns:
-        whom = series([voice.people(group) for group in subgroup.concerns], 2)
-        text += f" They are part of a group for which a check fails: {whom}."
-    return text

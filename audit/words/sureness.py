@@ -1,89 +1,89 @@
-"""How sure a finding is: the few levels that every output names in the same words."""
+"""How sure a finding is. A reader sees two levels, clear and not certain. The appendix has the finer ones."""
 
 from typing import NamedTuple
 
-from audit.result.ranking import is_recent
-from audit.result.records import PARITY, Finding, Recent
-from audit.words.names import label
+from audit.result.ranking import Ranking, is_clear, is_recent, is_trouble
+from audit.result.records import PARITY, Finding
+
+
+class Sign(NamedTuple):
+    """What stands beside a figure that is outside its limit. Its shape says all that its colour does."""
+
+    symbol: str
+    tone: str
+    meaning: str
+
+
+_SIGNS = {
+    ("worse", True): Sign("●", "harm", "worse off, clearly"),
+    ("worse", False): Sign("○", "doubt", "worse off, not certain"),
+    (None, True): Sign("■", "plain", "differs, clearly"),
+    (None, False): Sign("□", "plain", "differs, not certain"),
+    ("better", True): Sign("▲", "favour", "favoured, clearly"),
+    ("better", False): Sign("△", "favour", "favoured, not certain"),
+}
+_UNPROVEN = Sign("?", "doubt", "not proven within the limit")
+OUTSIDE = Sign("!", "plain", "outside the limit")  # for a figure that has no test
+SIGNS = (*_SIGNS.values(), _UNPROVEN)
 
 
 class Level(NamedTuple):
-    symbol: str
-    label: str
+    name: str
+    meaning: str
 
 
-BEYOND = Level("●", "Beyond the limit")
-REAL = Level("◐", "A real gap, perhaps within the limit")
-# Significant as a single test, and no longer once all checks are allowed for. That is not chance.
-UNCONFIRMED = Level("○", "Significant alone, not confirmed")
-CHANCE = Level("○", "Could be chance")
-UNKNOWN = Level("?", "Certainty can't be told")
-RECENT = Level("●", "Beyond the limit lately")
-WIDENED = Level("◐", "Widened to outside the limit")
-WITHIN = Level("✓", "Within the limit")
-UNPROVEN = Level("✓", "Within the limit, not proven")
-WITHIN_UNKNOWN = Level("✓", "Within the limit, certainty can't be told")
-UNJUDGED = {
-    "too_small": Level("–", "Too few to judge"),
-    "undefined": Level("–", "No figure to judge"),
-    "set_aside": Level("–", "Set aside"),
-    "missing_group": Level("–", "Group unknown"),
+BEYOND = Level("Beyond the limit", "noise cannot explain the breach, allowing for all the checks")
+RECENT = Level("Beyond it lately", "the last periods breach the limit, though the whole span does not")
+REAL = Level("Real gap", "the groups surely differ, and only the side of the limit is in doubt")
+UNCONFIRMED = Level("Significant alone", "a single test finds the gap, and the stricter one does not")
+CHANCE = Level("Could be chance", "noise may explain the breach")
+UNKNOWN = Level("No interval", "nothing says how sure it is")
+WITHIN = Level("Within", "its whole interval is within the limit")
+UNPROVEN = Level("Within, unproven", "its interval reaches past the limit")
+_UNJUDGED = {
+    "too_small": "too few to judge",
+    "undefined": "no figure to judge",
+    "set_aside": "set aside",
+    "missing_group": "not judged",
+    "not_comparable": "nobody alike",
 }
+
+
+def sign(ranking: Ranking, finding: Finding) -> Sign | None:
+    """None for a finding that is of no concern."""
+    if is_trouble(finding):
+        return _SIGNS[ranking.standing(finding), is_clear(finding)]
+    return _UNPROVEN if finding.verdict in ("fail", "warn", "waived") else None
+
+
+def unjudged(finding: Finding) -> str:
+    return _UNJUDGED[finding.not_judged or "undefined"]
 
 
 def level(finding: Finding) -> Level:
     if finding.breach and finding.conclusive:
         return BEYOND
     if is_recent(finding):
-        return WIDENED if finding.recent and finding.recent.by_widening else RECENT
+        return RECENT
     if finding.breach is None:
-        return UNJUDGED.get(why_not_judged(finding), Level("–", "Not judged"))
-    if not finding.breach:
-        return WITHIN if finding.conclusive else UNPROVEN if has_interval(finding) else WITHIN_UNKNOWN
-    if not has_interval(finding):
+        return Level(unjudged(finding).capitalize(), "")
+    if not finding.breach and finding.conclusive:
+        return WITHIN
+    if finding.low is None and finding.high is None:
         return UNKNOWN
+    if not finding.breach:
+        return UNPROVEN
     if finding.evidence == "real_gap":
         return REAL
-    return UNCONFIRMED if is_significant_alone(finding) else CHANCE
+    return UNCONFIRMED if _is_significant_alone(finding) else CHANCE
 
 
-def rival(finding: Finding) -> str:
-    """The group that a level rests on, where that is not the reference: a larger one gives a surer gap."""
-    return label(finding.bound_reference) if finding.bound_reference and finding.evidence != "chance" else ""
-
-
-def how_far(recent: Recent) -> str:
-    """Where a late breach lies."""
-    return "outside the limit" if recent.by_widening else "clearly beyond the limit"
-
-
-def has_interval(finding: Finding) -> bool:
-    return finding.low is not None or finding.high is not None
-
-
-def why_not_judged(finding: Finding) -> str:
-    return finding.not_judged or "undefined"
-
-
-def is_significant_alone(finding: Finding) -> bool:
+def _is_significant_alone(finding: Finding) -> bool:
     tests = finding.adverse_impact
     if tests and any(p is not None and p < 0.05 for p in (tests.fisher_p, tests.p_value)):
         return True
     if tests and tests.z is not None and abs(tests.z) >= 1.96:
         return True
-    parity = PARITY.get(finding.measure)
-    return interval_is_beyond(finding) if parity is None else _excludes(finding, parity)
-
-
-def is_trouble(finding: Finding) -> bool:
-    return bool(finding.breach) or is_recent(finding)
-
-
-def interval_is_beyond(finding: Finding) -> bool:
-    limit = finding.nearer_limit
-    return limit is not None and _excludes(finding, limit)
-
-
-def _excludes(finding: Finding, point: float) -> bool:
+    point = PARITY.get(finding.measure, finding.nearer_limit)
     inner = finding.low if finding.side > 0 else finding.high
-    return inner is not None and finding.side * (inner - point) > 0
+    return point is not None and inner is not None and finding.side * (inner - point) > 0

@@ -1,23 +1,19 @@
-"""An audit's own vocabulary: who its rows are, what happened to them, and how its figures are written."""
+"""An audit's own vocabulary: who its rows are, and what happened to them."""
 
-import math
 import re
+from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple
 
 from audit.catalog.metrics import Metric
 from audit.common.text import means_unknown
 from audit.config.schema import Config
-from audit.config.sections import Measure, Rule
-from audit.result.records import Finding, Limits
+from audit.config.sections import ClassColumn
+from audit.result.names import Names
+from audit.result.records import Finding
 from audit.words import figures
-from audit.words.names import Group, capital, label, lower, readable, where, where_segment
+from audit.words.names import capital, column_name, label, lower, readable, where_segment
 
-# What the model does to a row with a positive, and with a negative, prediction.
-VERBS = {
-    "favorable": ("selected", "rejected"),
-    "adverse": ("flagged", "cleared"),
-    None: ("predicted positive", "predicted negative"),
-}
 # These take "who". Any other noun takes "that", which is never wrong.
 _PEOPLE = re.compile(
     r"(people|persons|adults|children|men|staff|applicants|candidates|defendants|patients|customers|clients"
@@ -28,198 +24,187 @@ _PEOPLE = re.compile(
 # The groups of these attributes read as adjectives: "Hispanic applicants".
 _ADJECTIVES = re.compile(r"(?i)(^|[\W_])(race|ethnicity|sex|gender)$")
 _NO_ADJECTIVE = re.compile(r"(?i)\b(others?|yes|no|not|true|false|none|two|more|races?|(wo)?m[ae]n|all)\b|\d")
+_DENIAL = re.compile(r"\b(not?|never)\b|n't")
+_OPPOSITES = {"at least": "below", "above": "at most", "at most": "above", "below": "at least"}
+_USUAL = (
+    *("selection_rate", "recall", "false_positive_rate", "precision", "auc", "accuracy", "f1", "macro_f1"),
+    *("average_precision", "mean_score", "mae", "rmse", "r2", "mean_error", "mean_prediction", "mean_label"),
+)
 # What a figure that is no rate tells, for a reader who has not met its name.
-_GLOSSES = {
+GLOSSES = {
     "auc": "how well the score ranks",
     "average_precision": "how well the score finds the positives",
     "bpsn_auc": "how well the score keeps the group's negatives under others' positives",
     "bnsp_auc": "how well the score keeps the group's positives over others' negatives",
     "brier": "how far scores lie from what happened",
     "calibration_error": "how far scores lie from the true rates",
-    "accuracy_gain": "accuracy beyond always guessing the commoner label",
-    "balanced_accuracy": "the share of right predictions, with both labels counting alike",
+    "accuracy_gain": "accuracy beyond a fixed guess",
+    "balanced_accuracy": "accuracy, with both labels counting alike",
     "mcc": "how well predictions agree with labels",
-    "f1": "a blend of misses and false alarms, where 1 is perfect",
-    "f_beta": "a blend of misses and false alarms, where 1 is perfect",
-    "macro_f1": "a blend of misses and false alarms, where 1 is perfect",
-    "predicted_to_actual": "positive predictions for each positive label",
-    "representation": "the share of the data over the share of the population",
+    "f1": "1 is perfect",
+    "f_beta": "1 is perfect",
+    "macro_f1": "1 is perfect",
+    "predicted_to_actual": "predicted cases for each real one",
+    "representation": "1 mirrors the population",
     "mae": "the average size of an error",
     "rmse": "the size of errors, with large ones counting more",
     "mean_error": "how far it runs high (+) or low (−)",
     "r2": "how much of the variation the model captures",
 }
-_MEASURES = {
-    "ratio": "ratio",
-    "difference": "difference",
-    "smd": "standardised difference",
-    "change": "change",
-}
 
 
-class Clauses(NamedTuple):
-    """A rate in words: of those `among`, the part that `event` is true of."""
+class Event(NamedTuple):
+    """Something that is true of a row. It is said in the config's words, or else by its column."""
 
-    among: str  # such as "who did not reoffend". Empty for everyone
-    event: str  # such as "were flagged"
-    is_decision: bool = True  # whether the event is the model's doing, and not a label
+    predicate: str = ""  # such as "were flagged"
+    condition: str = ""  # such as “flagged” is yes
 
     @property
-    def is_negative(self) -> bool:
-        """Such an event takes no "more often": "were not flagged more often" would read two ways."""
-        return re.search(r"\b(not?|never)\b|n't| = ", self.event) is not None
+    def takes_more_often(self) -> bool:
+        """Not a denial: "were not flagged more often" would read two ways."""
+        return bool(self.predicate) and not _DENIAL.search(self.predicate)
+
+    def of(self, share: str) -> str:
+        """A clause, given a share such as "30% of women"."""
+        return f"{share} {self.predicate}" if self.predicate else f"{self.condition} for {share}"
+
+
+class Rate(NamedTuple):
+    """A rate in words: of the rows `among`, the part that `event` is true of."""
+
+    event: Event
+    among: Event | None = None
 
 
 class Voice:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.noun = config.words.rows or "rows"
+        self.noun = config.words.rows or "cases"
         self.who = "who" if _PEOPLE.search(self.noun) else "that"
-        self._metrics: dict[str, Metric] = {}
-        self._clauses: dict[tuple[str, str | None, str | None], Clauses | None] = {}
-        self._allowed: dict[tuple[float | None, float | None, str, str], str] = {}
+        self.metric = cache(config.metric)
+        self.rate = cache(self._rate)
 
-    def metric(self, name: str) -> Metric:
-        if name not in self._metrics:
-            self._metrics[name] = self.config.metric(name)
-        return self._metrics[name]
+    # What happened to the rows.
 
-    # Who, and what happened to them.
+    def labelled(self, positive: bool, class_: str | None = None) -> Event:
+        if class_:
+            return Event(f"were {'' if positive else 'not '}truly {class_}")
+        sides = self.config.words.label
+        if own := sides.positive if positive else sides.negative:
+            return Event(own)
+        return _by_column(self.config.label or ClassColumn(column="label"), positive)
+
+    def predicted(self, positive: bool, class_: str | None = None, stage: str | None = None) -> Event:
+        config = self.config
+        if class_:
+            return Event(f"were {'' if positive else 'not '}classed as {class_}")
+        if stage:
+            return Event("got through" if positive else "were stopped")
+        if config.stages:
+            return Event("got through every step" if positive else "were stopped on the way")
+        if own := config.words.prediction.positive if positive else config.words.prediction.negative:
+            return Event(own)
+        if config.prediction and not config.prediction.count:
+            return _by_column(config.prediction, positive)
+        if config.prediction or not config.score:
+            return Event("were selected" if positive else "were not selected")
+        side, threshold = config.score.comparison.replace("_", " "), config.score.threshold
+        cutoff = f"{threshold:.12g}" if isinstance(threshold, float) else "the cut-off"
+        side = side if positive else _OPPOSITES[side]
+        return Event(condition=f"{column_name(config.score.column)} is {side} {cutoff}")
+
+    def _rate(self, metric: str, class_: str | None = None, stage: str | None = None) -> Rate | None:
+        """None for a metric that is no rate, or a rate that has no plain sentence."""
+        if not (cells := self.metric(metric).rate(self.config.positive_is)):
+            return None
+        hits, cases = set(cells.numerator.split()), set(cells.denominator.split())
+        truly, chosen = self.labelled(bool(hits & {"tp", "fn"}), class_), bool(hits & {"tp", "fp"})
+        if cases in ({"tp", "fn"}, {"tn", "fp"}):
+            return Rate(self.predicted(chosen, class_, stage), truly)
+        if cases in ({"tp", "fp"}, {"tn", "fn"}):
+            return Rate(truly, self.predicted(chosen, class_, stage))
+        if hits == {"tp", "fn"}:
+            return Rate(truly)
+        if hits in ({"tp", "tn"}, {"fp", "fn"}):
+            answer = "the right answer" if "tp" in hits else "a wrong answer"
+            return Rate(Event(f"got {answer} about {class_}" if class_ else f"got {answer}"))
+        if hits in ({"tp", "fp", "up"}, {"tn", "fn", "un"}):
+            return Rate(self.predicted(chosen, class_, stage))
+        return None
+
+    def rate_of(self, finding: Finding) -> Rate | None:
+        return self.rate(finding.metric, finding.class_, finding.stage)
+
+    def clause(self, event: Event | None) -> str:
+        """To follow a noun: "who were flagged"."""
+        if event is None:
+            return ""
+        return f"{self.who} {event.predicate}" if event.predicate else f"where {event.condition}"
+
+    # Who.
 
     def count(self, n: int) -> str:
-        return f"{n:,} {self.noun}" if n != 1 else "1 row" if self.noun == "rows" else f"1 of the {self.noun}"
+        if n != 1:
+            return f"{n:,} {self.noun}"
+        return f"1 of the {self.noun}" if self.config.words.rows else "1 case"
 
-    def labelled(self, positive: bool, class_: str | None = None) -> Clauses:
-        """Rows with a label, as a clause after a noun and as a predicate."""
-        if class_:
-            truly = f"truly {class_}" if positive else f"not truly {class_}"
-            return Clauses(f"{self.who} were {truly}", f"were {truly}")
-        sides, column = self.config.words.label, self.config.label
-        if own := sides.positive if positive else sides.negative:
-            return Clauses(f"{self.who} {own}", own)
-        value = "= yes" if positive else "= no"  # which the data may spell 1 and 0, or true and false
-        if column and (named := column.positive if positive else column.negative):
-            value = "= " + " or ".join(named)
-        elif column and (others := column.negative or column.positive):
-            value = "other than " + " or ".join(others)
-        name = column.column if column else "label"
-        return Clauses(f"with {name} {value}", f"had {name} {value}")
+    def people(self, group: Names, again: bool = False) -> str:
+        """Such as "Hispanic defendants". `again` says "those" for a noun that was just used."""
+        if not group:
+            return f"all {self.noun}"
+        before, after = self._described(group)
+        noun = "those" if again and not before else self.noun
+        return " ".join([*before, noun, *after])
 
-    def predicted(self, positive: bool, class_: str | None = None, stage: str | None = None) -> str:
-        if class_:
-            return f"were {'' if positive else 'not '}predicted {class_}"
-        if stage:
-            return "got through" if positive else "were stopped"
-        sides = self.config.words.prediction
-        own = sides.positive if positive else sides.negative
-        if not own and self.config.stages:
-            return "got through every step" if positive else "were stopped on the way"
-        return own or f"were {VERBS[self.config.positive_is][not positive]}"
-
-    def clauses(self, metric: str, class_: str | None = None, stage: str | None = None) -> Clauses | None:
-        """None for a metric that is no rate, or a rate that has no plain sentence."""
-        if (at := (metric, class_, stage)) not in self._clauses:
-            self._clauses[at] = self._rate(metric, class_, stage)
-        return self._clauses[at]
-
-    def _rate(self, metric: str, class_: str | None, stage: str | None) -> Clauses | None:
-        if not (rate := self.metric(metric).rate(self.config.positive_is)):
-            return None
-        hits, cases = set(rate.numerator.split()), set(rate.denominator.split())
-        truly, chosen = bool(hits & {"tp", "fn"}), bool(hits & {"tp", "fp"})
-        if cases in ({"tp", "fn"}, {"tn", "fp"}):
-            return Clauses(self.labelled(truly, class_).among, self.predicted(chosen, class_, stage))
-        if cases in ({"tp", "fp"}, {"tn", "fn"}):
-            among = f"{self.who} {self.predicted(chosen, class_, stage)}"
-            return Clauses(among, self.labelled(truly, class_).event, is_decision=False)
-        if not cases >= {"tn", "fp", "fn", "tp"}:
-            return None
-        if hits == {"tp", "fn"}:
-            return Clauses("", self.labelled(True, class_).event, is_decision=False)
-        if hits in ({"tp", "tn"}, {"fp", "fn"}):
-            about = f" about {class_}" if class_ else ""
-            return Clauses("", f"got {'the right' if 'tp' in hits else 'a wrong'} prediction{about}")
-        is_selection = hits in ({"tp", "fp", "up"}, {"tn", "fn", "un"})
-        return Clauses("", self.predicted(chosen, class_, stage)) if is_selection else None
-
-    def of(self, finding: Finding) -> Clauses | None:
-        return self.clauses(finding.metric, finding.class_, finding.stage)
-
-    def people(self, group: Group, among: str = "", again: bool = False) -> str:
-        """Such as "Hispanic defendants who did not reoffend". `again` says "those" for a repeated noun."""
-        before, after, clauses = self._described(group)
-        if among.startswith("with "):
-            after.append(among)
-        elif among:
-            clauses.append(among)
-        noun = "those" if again and group and not before else self.noun
-        return " ".join(filter(None, [*before, noun, *after, " and ".join(clauses)]))
-
-    def subject_of(self, group: Group, among: str) -> tuple[str, str]:
+    def subject(self, group: Names, among: Event | None) -> tuple[str, str]:
         """An opening and a subject. Two clauses after one noun are hard to read, so one goes in front."""
-        if among and self._described(group)[2]:
-            return f"among {self.noun} {among}, ", self.people(group, again=True)
-        return "", self.people(group, among)
+        if among is None:
+            return "", self.people(group)
+        if among.condition:
+            return f"when {among.condition}, ", self.people(group)
+        if any(part.startswith(("whose", "where")) for part in self._described(group)[1]):
+            return f"among {self.noun} {self.clause(among)}, ", self.people(group, again=True)
+        return "", f"{self.people(group)} {self.clause(among)}"
 
-    def _described(self, group: Group) -> tuple[list[str], list[str], list[str]]:
-        """A group as adjectives before the noun, phrases after it, and clauses after those."""
+    def _described(self, group: Names) -> tuple[list[str], list[str]]:
+        """A group as adjectives before the noun, and phrases after it."""
         are_people = self.who == "who"
         link = "whose" if are_people else "where"
         if None in group.values():
-            return [], [], [f"{link} {' or '.join(group)} is missing"]
-        before, after, clauses = list[str](), list[str](), list[str]()
+            return [], [f"{link} {' or '.join(group)} is unknown"]
+        adjectives, ages, clauses = list[str](), list[str](), list[str]()
         for attribute, name in ((attribute, str(name)) for attribute, name in group.items()):
             if are_people and _is_adjective(attribute, name):
-                before.append(name)
-            elif are_people and re.fullmatch(r"(?i)age([\W_].*)?", attribute) and re.search(r"\d", name):
-                after.append(f"aged {lower(readable(name))}")
+                adjectives.append(name)
+            elif are_people and re.fullmatch(r"(?i)age([\W_].*)?", attribute) and re.search(r"\d\d", name):
+                ages.append(f"aged {lower(readable(name))}")
             else:
                 verb = "includes" if self.config.options_of(attribute).overlaps else "is"
-                start = f"{link} " if are_people or not clauses else ""
-                clauses.append(f"{start}{attribute} {verb} {readable(name)}")
-        return before, after, clauses
+                clauses.append(f"{attribute} {verb} {readable(name)}")
+        return adjectives, [*ages, f"{link} {' and '.join(clauses)}"] if clauses else ages
 
-    def where(self, finding: Finding) -> str:
-        """A finding's step, segment and group, to open a sentence."""
-        place = where(finding.group)
-        if any(name and self.config.options_of(key).overlaps for key, name in finding.group.items()):
-            place = place.replace(" is ", " includes ", 1)
-        scope = self.scope(finding)
-        if finding.segment:
-            return f"{scope} and {place.removeprefix('where ')}" if finding.group else scope
-        return f"{scope}, {place}" if scope else place
-
-    def within(self, finding: Finding) -> str:
-        """A finding's group, with its step and segment."""
-        return f"{self.people(finding.group)} {self.scope(finding)}".strip()
-
-    def basis(self, finding: Finding) -> int:
-        """The rows behind a figure. For one such as AUC, `cases` counts the rarer label alone."""
-        metric = self.metric(finding.metric)
-        return finding.cases.total if metric.is_rate or metric.is_mean or metric.is_outcome else finding.n
-
-    def others(self, finding: Finding, again: bool = True) -> str:
+    def others(self, finding: Finding) -> str:
         """Whom a finding compares its group with."""
-        if finding.against == "champion":
-            return "the champion"
-        return self.people(finding.reference, again=again) if finding.reference else f"all other {self.noun}"
+        return self.people(finding.reference, again=True) if finding.reference else f"all other {self.noun}"
 
     def reference(self, finding: Finding) -> str:
         """The same in a word or two, for a table."""
         if finding.against == "champion":
-            return "the champion"
+            return "the current model"
         return label(finding.reference) if finding.reference else "everyone else"
 
-    def scope(self, finding: Finding) -> str:
-        """The step and the segment, as a clause."""
-        step = (
-            f"at the step {finding.stage}"
-            if finding.stage
-            else ("from start to end" if self.config.stages else "")
-        )
-        if self.metric(finding.metric).is_outcome and not finding.stage:
-            step = ""
-        return " ".join(filter(None, (step, where_segment(finding.segment) if finding.segment else "")))
+    def place(self, finding: Finding) -> str:
+        """A finding's step and segment, as a clause. Empty for the whole."""
+        step = f"at the step {finding.stage}" if finding.stage else ""
+        return f"{step} {where_segment(finding.segment)}".strip() if finding.segment else step
+
+    def within(self, finding: Finding) -> str:
+        """A finding's group, with its step and segment."""
+        return f"{self.people(finding.group)} {self.place(finding)}".strip()
+
+    def allowing(self, finding: Finding) -> str:
+        """How its figures are adjusted, as a clause. Empty where they are not."""
+        return f"compared within {finding.control}" if finding.control else ""
 
     def last(self, periods: int) -> str:
         unit = self.config.trend or "period"
@@ -228,139 +213,58 @@ class Voice:
     def is_estimated(self, finding: Finding) -> bool:
         return any(self.config.options_of(name).probabilities for name in finding.group)
 
-    # What a check is called.
+    # What is measured.
 
-    def named(self, name: str) -> str:
+    def named(self, name: str, class_: str | None = None) -> str:
         """A metric inside a sentence."""
         metric = self.metric(name)
+        if class_:
+            return f"{lower(metric.title)} of {class_}"
         if metric.is_outcome:
             title = metric.title if metric.title.startswith(metric.name) else lower(metric.title)
-            return title if metric.definition.startswith("The sum") else f"average {title}"
+            return f"average {title}" if metric.is_mean else title
         if name == "mean_prediction" and self.config.words.value:
-            return f"average {self.config.words.value}" + (" (capped)" if metric.cap is not None else "")
+            return f"average {self.config.words.value}" + ("" if metric.cap is None else " (capped)")
         return lower(metric.title)
 
-    def explained(self, name: str) -> str:
-        return self.named(name) + (f" ({_GLOSSES[name]})" if name in _GLOSSES else "")
+    def explained(self, name: str, class_: str | None = None) -> str:
+        return (
+            f"{self.named(name, class_)} ({GLOSSES[name]})" if name in GLOSSES else self.named(name, class_)
+        )
+
+    def heading(self, metric: str, class_: str | None = None, stage: str | None = None) -> tuple[str, str]:
+        """What is measured, in plain words, and among whom."""
+        if not (rate := self.rate(metric, class_, stage)):
+            return capital(self.named(metric, class_)), GLOSSES.get(metric, "")
+        among = f"of those {self.clause(rate.among)}" if rate.among else ""
+        return capital(rate.event.predicate) or rate.event.condition, among
 
     def rule_title(self, rule: str, metric: str) -> str:
         return capital(self.metric(metric).title) if rule == metric else rule
 
-    def measure_title(self, metric: str, measure: str) -> str:
-        return self.metric(metric).title + ("" if measure == "value" else f" {measure_name(measure)}")
 
-    def check(self, finding: Finding) -> str:
-        title = self.measure_title(finding.metric, finding.measure)
-        title = title if finding.rule == finding.metric else f"{finding.rule} ({lower(title)})"
-        return title + (f" of class {finding.class_}" if finding.class_ else "")
-
-    def subject(self, finding: Finding) -> str:
-        """What a finding is about, in a few words. It names a JUnit case, so it must not drift."""
-        group = finding.group
-        whom = where(group)
-        if group and None not in group.values():
-            whom = "where " + " and ".join(f"{name} is {value}" for name, value in group.items())
-        scope = self.scope(finding)
-        return f"{self.check(finding)} {whom}{scope and f', {scope}'}"
-
-    def share(self, clauses: Clauses) -> str:
-        share = f"the share {self.who} {clauses.event}"
-        return f"of {self.noun} {clauses.among}, {share}" if clauses.among else share
-
-    def happens(self, finding: Finding) -> tuple[str, str]:
-        """What is measured, in plain words, and among whom."""
-        if clauses := self.of(finding):
-            if clauses.among and not clauses.is_decision:  # "Did not reoffend" would not read as a harm
-                is_right = self.metric(finding.metric).better == "higher"
-                return f"Predicted {'rightly' if is_right else 'wrongly'}", f"of those {clauses.among}"
-            return capital(clauses.event), clauses.among and f"of those {clauses.among}"
-        about = f" for {finding.class_}" if finding.class_ else ""
-        return capital(self.named(finding.metric)) + about, _GLOSSES.get(finding.metric, "")
-
-    # Figures.
-
-    def figure(self, number: float | None, finding: Finding) -> str:
-        """A group's own figure, in the finding's metric."""
-        metric = self.metric(finding.metric)
-        near = (finding.limits.min, finding.limits.max) if finding.measure == "value" else ()
-        return figures.figure(number, metric, "value", near) + figures.unit(metric, "value") * (
-            number is not None
-        )
-
-    def pair(self, finding: Finding) -> tuple[float | None, float | None]:
-        return finding.pair
-
-    def number(self, number: float | None, finding: Finding, unit: bool = False) -> str:
-        """A figure in the finding's measure, with the digits that show its side of the limit."""
-        metric, limits = self.metric(finding.metric), (finding.limits.min, finding.limits.max)
-        text = figures.figure(number, metric, finding.measure, limits)
-        return text + figures.unit(metric, finding.measure) if unit and number is not None else text
-
-    def withholds(self, finding: Finding) -> bool:
-        """Statutory tables leave out the ratio of a category that is set aside, so nothing else prints it."""
-        aside = (finding.not_judged or finding.reason) in ("set_aside", "missing_group")
-        return (
-            aside
-            and finding.breach is None
-            and finding.measure != "value"
-            and self.config.report.impact_tables
-        )
-
-    def value(self, finding: Finding) -> str:
-        return "Excluded" if self.withholds(finding) else self.number(finding.figure, finding)
-
-    def interval(self, finding: Finding) -> str:
-        """Empty where there is none."""
-        if finding.low is None or self.withholds(finding):
-            return ""
-        high = math.inf if finding.high is None else finding.high
-        return f"{self.number(finding.low, finding)} to {self.number(high, finding)}"
-
-    def value_and_interval(self, finding: Finding | None) -> str:
-        if finding is None:
-            return "no finding"
-        if self.withholds(finding):
-            return "Excluded"
-        text, interval = self.number(finding.figure, finding, unit=True), self.interval(finding)
-        return f"{text} ({interval})" if interval else text
-
-    def allowed(self, limits: Limits, metric: str, measure: str) -> str:
-        if (at := (limits.min, limits.max, metric, measure)) not in self._allowed:
-            own = self.metric(metric)
-            low, high = (None if end is None else figures.limit(end, own, measure) for end in at[:2])
-            unit = figures.unit(own, measure)
-            if unit == " points" and (high or low or "").lstrip("−") == "1":
-                unit = " point"
-            if low and high:
-                text = f"within ±{high}" if measure != "value" and low == f"−{high}" else f"{low} to {high}"
-            else:
-                plus = "+" if measure in ("difference", "smd", "change") and bool(limits.max) else ""
-                text = f"at least {low}" if low else f"at most {plus}{high}"
-                if measure == "change":
-                    text = f"no worse than {low or f'{plus}{high}'}"
-            self._allowed[at] = text + unit
-        return self._allowed[at]
-
-    def limit(self, finding: Finding) -> str:
-        return self.allowed(finding.limits, finding.metric, finding.measure)
-
-    def gap(self, size: float, metric: str) -> str:
-        return self.allowed(Limits(min=None, max=size), metric, "difference").removeprefix("at most +")
-
-    def terms(self, rule: Rule, measure: Measure) -> str:
-        low, high = self.config.limits(rule)[measure]
-        terms = self.allowed(Limits(min=low, max=high), rule.metric, measure)
-        if measure == "value":
-            return terms
-        terms = f"{measure_name(measure)} {terms}"
-        terms += f", within {' × '.join(rule.controls)}" if rule.controls else ""
-        if measure == "ratio" and rule.ignore_gap_below:
-            terms += f", unless the gap is under {self.gap(rule.ignore_gap_below, rule.metric)}"
-        return terms
+def main_metrics(config: Config, present: Collection[str]) -> list[Metric]:
+    """The metrics of a table of groups: those that the config chose, or the rules' own and the usual ones."""
+    ruled = [rule.metric for rule in config.rules if not config.metric(rule.metric).is_share]
+    wanted = config.report.metrics or (*ruled, *config.outcomes, *_USUAL)
+    names = [name for name in dict.fromkeys(config.metric(n).name for n in wanted) if name in present]
+    if config.report.metrics:
+        return list(map(config.metric, names))
+    # Two names for one rate, such as recall and opportunity_rate, would be one column twice.
+    unique = {config.metric(name).rate(config.positive_is) or name: name for name in reversed(names)}
+    names = [name for name in names if name in ruled or name in unique.values()]
+    return list(map(config.metric, names[: max(6, len({*ruled, *config.outcomes}))]))
 
 
-def measure_name(measure: str) -> str:
-    return _MEASURES.get(measure, "figure" if measure == "value" else measure)
+def _by_column(column: ClassColumn, positive: bool) -> Event:
+    named, others = (column.positive, column.negative) if positive else (column.negative, column.positive)
+    if named:
+        value = " or ".join(named)
+    elif others:
+        value = "not " + " or ".join(others)
+    else:  # which the data may spell 1 and 0, or true and false
+        value = "yes" if positive else "no"
+    return Event(condition=f"{column_name(column.column)} is {value}")
 
 
 def _is_adjective(attribute: str, name: str) -> bool:

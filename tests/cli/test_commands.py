@@ -75,7 +75,7 @@ def test_a_mistake_in_the_arguments_is_exit_2(tmp_path, main, args):
 
 def test_results_go_to_stdout_and_notes_to_stderr(tmp_path, main):
     lay_out(tmp_path, THIN, GATE)
-    _, out, errors = main("check", "config.yaml", "--print", "json")
+    _, out, errors = main("check", "config.yaml", "--print", "json", "--verbose")
     assert json.loads(out)["verdict"] == "incomplete" and "Note: " in errors and "Incomplete: " in errors
 
 

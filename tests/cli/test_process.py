@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from audit import AuditError
-from audit.report.pdf import Printer
+from audit.report.formats.pdf import Printer
 from tests.helpers import CONFIGS, ROOT, lay_out
 from tests.support import gate, of_100
 

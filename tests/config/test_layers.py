@@ -48,7 +48,7 @@ def test_rules_are_added_or_replaced_and_own_settings_win(write):
         ("gate.fail_on", "policy.yaml:6", "loans.yaml:3"),
         ("rules.parity", "policy.yaml:8", "loans.yaml:4"),
     ]
-    assert "Overridden: gate.fail_on was not_proven, and is breach" in str(result)
+    assert "gate.fail_on: was not_proven, is breach" in str(result)
     assert result.data.rows == 200  # the policy's path is relative to the policy
 
 

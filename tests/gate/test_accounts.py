@@ -88,7 +88,8 @@ def test_a_group_with_nobody_to_compare_with(tmp_path):
     rows = "g,job,p\nA,x,1 *500\nA,x,0 *500\nB,x,1 *20\nB,x,0 *20\nB,y,0 *60"
     result = run(tmp_path, rows, HIRING | {"rules": [PARITY | {"control": "job"}]})
     assert blocks(result) == {"nobody_to_compare": (B, 60, 100)}
-    assert "g: B (60 of 100)" in result.headline and "coarser control" in result.incomplete[0]
+    assert "g B" in result.headline
+    assert "60 of 100" in result.incomplete[0] and "coarser columns" in result.incomplete[0]
 
 
 @pytest.mark.parametrize(
@@ -129,4 +130,6 @@ def test_nobody_is_selected_where_five_would_be(tmp_path, size, codes):
 
 def test_the_unjudged_groups_are_named(tmp_path):
     result = run(tmp_path, selections(A=(20, 40), B=(20, 40), Few=(14, 28)), HIRING)
-    assert "25.9% of the rows unjudged, most of them in Few" in result.headline
+    assert (
+        "25.9% of the rows unjudged, most of them in Few" in result.incomplete[0] and "Few" in result.headline
+    )

@@ -10,7 +10,7 @@ from audit.common.text import means_unknown
 from audit.gate.spellings import similar
 from audit.publish.edition import public_edition
 from audit.report.formats import render
-from audit.report.github import annotations
+from audit.report.formats.github import annotations
 from audit.result import to_json
 from audit.words.notes import SENTENCES
 from tests.gate.test_accounts import HIRING, PARITY, labelled, usual
@@ -137,7 +137,7 @@ def test_a_repeated_id_is_never_quoted(tmp_path):
     result = run(tmp_path, rows, HIRING | {"data": {"path": "data.csv", "id": "id"}})
     assert (
         blocked(result) == {"ids_repeat"}
-        and "4 of 124" in result.headline
+        and "4 of 124" in result.incomplete[0]
         and b"secret" not in to_json(result)
     )
     clustered = HIRING | {"data": {"path": "data.csv", "id": "id", "cluster": "id"}}
@@ -175,13 +175,13 @@ def test_small_segments_are_tested_together(tmp_path):
     small = {f"job{at}": (("A", 4, 8), ("B", 0, 4)) for at in range(20)}
     rows = within(main=(("A", 500, 1000), ("B", 500, 1000)), **small)
     result = run(tmp_path, rows, HIRING | {"segments": ["job"]})
-    assert blocked(result) == {"small_segments_differ"} and "0.0% against 50.0%" in result.headline
+    assert blocked(result) == {"small_segments_differ"} and "0.0% against 50.0%" in result.incomplete[0]
 
 
 def test_a_segment_without_its_reference(tmp_path):
     rows = within(x=[(g, 500, 1000) for g in "ABC"], y=(("B", 0, 100), ("C", 75, 100)))
     result = run(tmp_path, rows, AGAINST_A | {"segments": ["job"]})
-    assert blocked(result) == {"reference_absent"} and "B against C where job is y" in result.headline
+    assert blocked(result) == {"reference_absent"} and "B against g C where job is y" in result.incomplete[0]
 
 
 @pytest.mark.parametrize(("selected", "verdict"), [(10, "incomplete"), (35, "pass")])

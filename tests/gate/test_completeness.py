@@ -20,7 +20,7 @@ def dated(*days):
         (EQUAL + "A, *5", {}, "5 of 85 rows"),
         (EQUAL + ",1 *27", {}, "25.2% of the rows unjudged"),
         (EQUAL + "C,1 *7\nC,0 *7\nD,1 *7\nD,0 *6", {}, "25.2% of the rows unjudged"),
-        (selections(A=(5, 10), B=(5, 10)), {}, "size floors"),
+        (selections(A=(5, 10), B=(5, 10)), {}, "too small"),
         (selections(A=(20, 40)), {}, "fewer than two groups"),
         (selections(A=(20, 40)), {"rules": [PARITY | {"min": 0.1}]}, "fewer than two groups"),
         (EQUAL, {"data": {"path": "data.csv", "where": "g = 'Z'"}}, "No rows are left"),

@@ -11,6 +11,7 @@ import pytest
 import audit
 from audit import plan
 from audit.gate import coverage, hidden, outputs, recent, slips
+from audit.plan import compiler
 from audit.tally.encoding import Encoding
 
 MONTHS = [f"2025-{month:02}-15" for month in range(1, 13)]
@@ -150,7 +151,7 @@ def switch_off(rule, patch):
     elif rule == 2:
         patch.setattr(coverage, "shortfalls", nothing)
     elif rule == 3:
-        compiled = plan.compile_plan
+        compiled = compiler.compile_plan
 
         def with_hard_floors(*arguments):
             own = compiled(*arguments)

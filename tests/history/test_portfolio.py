@@ -148,7 +148,8 @@ def test_a_run_counts_once_and_links_to_its_lasting_report(tmp_path):
     printed = json.loads(done.out)
     assert (done.code, [a["runs"] for a in printed["audits"]], printed["unreadable"]) == (0, [1], [])
     (link,) = re.findall(r'href="([^#][^"]*)"', (tmp_path / "a/b/portfolio.html").read_text("utf-8"))
-    assert "#" not in link and (tmp_path / "a/b" / unquote(link)).samefile(kept / "report.html")
+    assert "#" not in link and "/" not in link  # so that the folder can be sent as it is
+    assert (tmp_path / "a/b" / unquote(link)).read_bytes() == (kept / "report.html").read_bytes()
 
     assert found(tmp_path / "reports/config").audits[0].report
     command(tmp_path, "run", "config.yaml", "--formats", "json")  # the report there is now of another run
@@ -265,20 +266,15 @@ def test_mistakes_in_the_command_are_told(tmp_path):
 
 def test_names_stay_text_in_every_format(tmp_path, store):
     title = "=1+1 <script>{{ 7*7 }}</script> ##[error]\x1b[31m"
-    store("fail", "m", title=title, headline="@SUM(A1) <b>x</b>")
+    store("fail", "m", title=title)
     done = command(tmp_path, "portfolio", "m", "--print", "json")
     assert json.loads(done.out)["audits"][0]["title"] == title and "##[" not in done.out
     page = (tmp_path / "reports/portfolio.html").read_text("utf-8")
     assert "&lt;script&gt;{{ 7*7 }}" in page and not re.search("<script|<b>x|\x1b", page)
     (row,) = rows(tmp_path / "reports/portfolio.csv")
-    assert (row["title"][:5], row["headline"][:5], row["group"], row["value"]) == (
-        "'=1+1",
-        "'@SUM",
-        "B",
-        "0.5",
-    )
+    assert (row["title"][:5], row["group"], row["value"]) == ("'=1+1", "B", "0.5")
     printed = " ".join(pypdf.PdfReader(tmp_path / "reports/portfolio.pdf").pages[0].extract_text().split())
-    assert "1 of 1 model fails" in printed and "<b>x</b>" in printed
+    assert "1 of 1 model fails" in printed and "<script>{{ 7*7 }}" in printed
 
 
 def test_a_clear_late_gap_comes_before_a_chance_one_and_a_waiver_is_no_plain_pass(tmp_path):

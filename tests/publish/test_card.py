@@ -16,7 +16,7 @@ FRONT = "---\nlanguage: 'no'  # Norwegian\nversion: 1.10\ntags: [tabular]\n---\n
 @pytest.fixture(autouse=True)
 def quick_pdf(monkeypatch):
     """A real one takes seconds. test_docs.py has that."""
-    monkeypatch.setattr(card, "render", lambda result, _formats: {"report.pdf": result.verdict.encode()})
+    monkeypatch.setattr(card, "render", lambda result, *_: {"report.pdf": result.verdict.encode()})
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,7 @@ def test_what_is_no_card_is_refused(tmp_path, result, target):
 
 
 def test_an_edit_made_while_the_pdf_is_printed_is_kept(tmp_path, result, monkeypatch):
-    def slow(_result, _formats):
+    def slow(*_):
         (tmp_path / "README.md").write_bytes(b"saved meanwhile\n")
         return {"report.pdf": b""}
 

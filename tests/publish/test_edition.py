@@ -7,7 +7,7 @@ import pytest
 import audit
 from audit.publish.edition import public_edition
 from audit.report.formats import render
-from audit.report.github import annotations
+from audit.report.formats.github import annotations
 from audit.result import to_json
 from audit.result.disclosure import small_groups
 from tests.helpers import CONFIGS, run, selections

@@ -15,7 +15,8 @@ from audit.config.loader import load_config
 from audit.history import keeping
 from audit.publish.edition import public_edition
 from audit.report.formats import render
-from audit.report.github import annotations
+from audit.report.formats.github import annotations
+from audit.report.formats.terminal import as_text
 from tests.helpers import CONFIGS, lay_out, selections
 from tests.support import at, gate
 
@@ -107,7 +108,7 @@ RESULTS = {name: on_one_day(make) for name, make in _MAKERS.items()}
 
 
 def page_of(result):
-    return render(result, ["html"])["report.html"].decode()
+    return render(result, ["html", "json"])["report.html"].decode()
 
 
 def text_in(markup):
@@ -128,8 +129,8 @@ def every_format(result):
     files = render(result, ["markdown", "junit"])
     return {
         "html": words_of(result),
-        "markdown": html.unescape(re.sub(r"\\|\u2060", "", files["summary.md"].decode())),
+        "markdown": html.unescape(re.sub(r"\\|\u2060|</?span>", "", files["summary.md"].decode())),
         "junit": html.unescape(files["junit.xml"].decode()),
         "github": annotations(result).replace("%25", "%"),
-        "terminal": str(result),
+        "terminal": as_text(result, verbose=True),
     }

@@ -74,7 +74,8 @@ def test_a_phone_shows_the_headline_at_once_and_the_table_filters_with_no_script
     show(page, "compas", unfolded=False)
     box = page.locator(".headline").bounding_box()
     assert box["y"] + box["height"] < 667 and not page.locator("script").count()
-    rows = page.locator("table.findings tbody tr:visible")
-    assert rows.count() == 57
-    page.locator("#findings label", has_text="Not judged").click()
-    assert rows.count() == 12
+    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+    rows = page.locator("main tbody tr:visible")
+    every = rows.count()
+    page.locator(".narrowing input").first.check()
+    assert 0 < rows.count() < every

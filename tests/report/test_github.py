@@ -1,7 +1,7 @@
 import re
 from urllib.parse import unquote
 
-from audit.report.github import annotations
+from audit.report.formats.github import annotations
 from tests.helpers import run
 from tests.support import WAIVER, audited, gate, of_100
 
@@ -20,8 +20,8 @@ def levels(result):
 
 def test_a_failure_is_an_error_and_a_waived_one_a_warning(tmp_path):
     result = audited(tmp_path, {"A": 60, "B": 60, "C": 30, "D": 30}, waivers=[WAIVER | {"group": {"g": "D"}}])
-    notice, error, warning = parsed(result)
-    assert error[0] == "error" and error[1].endswith("g is C") and "(30.0%)" in error[2]
+    notice, error, warning, _ = parsed(result)
+    assert error[0] == "error" and error[1].endswith("g is C") and "30.0% (30 of 100)" in error[2]
     assert warning[0] == "warning" and "Retraining" in warning[2]
     assert notice[0] == "notice" and notice[2].startswith("FAIL")
 

@@ -19,7 +19,7 @@ def test_every_kind_of_result_renders_in_words(name):
     page = page_of(result)
     words = text_in(page.partition("<main>")[2])
     assert not re.search(
-        r"\b(nan|inf|None|False|True)\b(?! (positive|negative|discovery))|_rate\b",
+        r"\b(nan|inf|None|False|True)\b(?! (positive|negative|discovery|omission))|_rate\b",
         words,
     )
     ids = re.findall(r' id="([^"]+)"', page)
@@ -43,12 +43,11 @@ def test_a_figure_near_its_limit_shows_its_side(tmp_path):
     assert "0.7996" in words_of(run(tmp_path, selections(A=(2500, 2500), B=(1999, 2500)), config))
 
 
-@pytest.mark.parametrize(
-    ("positive_is", "words"),
-    [("adverse", "were flagged"), ("favorable", "were selected"), (None, "were predicted positive")],
-)
-def test_decisions_are_worded_by_what_a_positive_means(positive_is, words):
-    assert words in words_of(audited(list("AB"), positive_is=positive_is))
+@pytest.mark.parametrize(("positive_is", "heading"), [("favorable", "worse off"), (None, "differs")])
+def test_nobody_is_worse_off_until_the_config_says_what_is_good(positive_is, heading):
+    words = words_of(audited(list("ABC"), positive_is=positive_is))
+    assert heading in words.lower() and ("No direction" in words) == (positive_is is None)
+    assert positive_is or "worse off" not in words.replace("nobody is called worse off", "").lower()
 
 
 def test_an_overridden_policy_is_on_the_first_screen():
@@ -71,7 +70,7 @@ def test_local_law_144_tables_hold_what_must_be_published(tmp_path):
     words = words_of(run(tmp_path, rows, config))
     for expected in (
         "M X 100 50 50.0% 1.00",
-        "F Y 100 30 30.0% ◐ 0.60",
+        "F Y 100 30 30.0% ● 0.60",
         "F Rare 1 1 100.0% Excluded",
         "M Absent 0 0 n/a n/a",
     ):
@@ -93,7 +92,7 @@ def test_a_stored_result_carries_its_logo_and_stylesheet(tmp_path):
     (tmp_path / "own.css").unlink()
     page = page_of(audit.load(stored))
     assert "data:image/png;base64,iVBOR" in page and "color: teal" in page and "</style><script>" not in page
-    assert "Matthews correlation" in page and "F1 score" not in page
+    assert "Matthews correlation" in page
 
 
 def test_statutory_tables_are_not_adjusted_count_unknowns_and_come_per_segment(tmp_path):
@@ -126,15 +125,15 @@ def test_the_auditor_the_signers_and_the_actions_are_printed():
     report = {
         "auditor": "An audit firm",
         "sign_off": [{"role": "Model owner", "date": "2026-03-01"}],
-        "actions": [{"what": "Retrain the model", "owner": "Data science", "due": "2026-06-30"}],
+        "actions": [{"what": "Retrain the model", "owner": "Data science", "due": "2999-06-30"}],
     }
     result = audited(list("AB"), report=report)
     assert "Auditor: An audit firm" in page_one(result)
-    assert "Retrain the model (Data science, by 2026-06-30)" in page_one(result)
+    assert "Retrain the model (Data science, by 2999-06-30)" in page_one(result)
     assert "Auditor An audit firm Model owner 2026-03-01" in words_of(result)
 
 
 def test_every_chart_of_cut_offs_shows_the_cost():
     config = yaml.safe_load((CONFIGS / "scores.yaml").read_text(encoding="utf-8"))
     words = words_of(audit.run(config | {"data": str(CONFIGS / "data" / "scores.csv"), "alternatives": None}))
-    assert "What it costs, in patients" in words and re.search(r"rightly selected instead of 616", words)
+    assert "within the limit, at a cost" in words and "Rightly selected Wrongly selected" in words

@@ -2,7 +2,7 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from audit.report import junit
+from audit.report.formats import junit
 from tests.helpers import run
 from tests.support import PARITY, WAIVER, audited, gate, of_100
 

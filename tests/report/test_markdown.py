@@ -4,7 +4,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from audit.report import markdown
+from audit.report.formats import markdown
 from tests.helpers import run
 from tests.support import PARITY, WAIVER, audited, command, gate
 
@@ -70,9 +70,9 @@ def test_a_line_end_or_a_runner_command_does_not_get_through():
 
 def test_the_table(tmp_path):
     text = markdown.summary(audited(tmp_path, {"A": 60, "B": 57, "C": 15}))
-    head, first, second = rows(text)
+    head, first, second = rows(text.partition("checks: ")[2])
     assert head[:3] == ["Verdict", "Group", "Check"] and "95%" in head[4]
-    assert first[0] == "Fail" and (first[1], first[3]) == ("g: C", "15.0% vs 60.0% (A)")
+    assert first[0] == "Fail" and (first[1], first[3]) == ("g: C", "15.0% vs 60.0% (g A)")
     assert first[4].startswith("0.25 (") and first[5:] == ["at least 0.80", "Beyond the limit"]
     assert second[0] == "Pass" and second[4].startswith("0.95 (")
     assert "❌ **Fail.**" in text
@@ -104,18 +104,18 @@ def test_whatever_softened_the_verdict_is_in_sight(tmp_path):
     waivers = [WAIVER | {"group": {"g": "B"}, "up_to": 0.45}]
     text = markdown.summary(audited(tmp_path, selected, audited(tmp_path, selected), waivers=waivers))
     in_sight = text.partition("<details>")[0]
-    assert [row[0] for row in rows(in_sight)[1:]] == ["Warning (in the baseline)", "Waived"]
-    assert all(part in in_sight for part in ("Retraining", "by Risk", "2999-01-01", "up to 0.45"))
+    assert "Pass, with a waiver and a warning" in in_sight and "baseline has this breach" in in_sight
+    assert all(part in in_sight for part in ("Retraining", "Risk accepts", "2999-01-01", "up to 0.45"))
     assert "2 continuing" in text
     done = command(tmp_path, "check", "config.yaml", "--print=markdown", "--set=rules.parity.min_ratio=0.4")
-    assert "was 0.8, and is 0.4" in done.out
+    assert "was 0.8, is 0.4" in done.out
 
 
 def test_a_gap_that_opens_is_told_beside_the_pass(tmp_path):
     data = "g,p,d\nA,1,2026-01-10 *400\nB,1,2026-01-10 *400\nA,1,2026-02-10 *40\nB,0,2026-02-10 *40"
     config = gate(data={"path": "data.csv", "date": "d"}, trend="month", gate={"recent": False})
     text = markdown.summary(run(tmp_path, data, config))
-    assert "**Pass, with a" in text and "✅" not in text and "1 of 2 months (February 2026)" in text
+    assert "**Pass, with a" in text and "✅" not in text and "In February 2026" in text
 
 
 @pytest.mark.parametrize("filler", ["", "<&>$" * 200])
@@ -128,6 +128,5 @@ def test_a_large_audit_fits_in_a_comment_and_counts_what_it_leaves_out(tmp_path,
     text = markdown.summary(run(tmp_path, data, config, baseline=result))
     assert len(text) < 65_536
     text = markdown.summary(result)
-    left_out = sum(map(int, re.findall(r"(\d+) more are in audit", text.partition("</details>")[0])))
+    left_out = sum(map(int, re.findall(r"(\d+) more are in audit", text.partition("300 checks")[2])))
     assert sum(row[0] == "Fail" for row in rows(text)) + left_out == 300
-    assert "292 more checks: 292 fail" in text

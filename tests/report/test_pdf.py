@@ -29,13 +29,12 @@ def test_page_one_answers_and_the_file_is_fit_for_an_archive():
     for expected in (
         "Fail",
         "805 of 1,795",
-        "Who is worse off",
+        "Also worse off",
         "Bear in mind",
-        "Not judged",
-        f"Page 1 of {len(pdf.pages)}",
+        f"1 / {len(pdf.pages)}",
     ):
         assert expected in first
-    assert text_of(pdf.pages[1]).startswith("All findings")  # the summary is one page
+    assert text_of(pdf.pages[1]).startswith("Scorecard")  # the summary is one page
     assert len(pdf.pages) <= 12 and pdf.outline and "/StructTreeRoot" in root
     assert b'conformance="A"' in root["/Metadata"].get_data() and b'part="3"' in root["/Metadata"].get_data()
     assert json.loads(pdf.attachments["audit.json"][0])["verdict"] == "fail"
@@ -56,10 +55,7 @@ def test_long_lists_are_cut_worst_first_and_say_so():
     result = audited(LONG_NAMES[:33], 10_000, rules=[{"metric": "recall", "min_ratio": 0.8}])
     text = " ".join(map(text_of, pdf_of(result).pages))
     worst = min(result.findings, key=lambda finding: finding.value)
-    assert (
-        "30 of 32 checks are shown, worst first" in text
-        and f"{worst.cases.count} of {worst.cases.total}" in text
-    )
+    assert "The HTML report has" in text and f"{worst.cases.count} of {worst.cases.total}" in text
 
 
 def test_a_character_that_no_font_has_gives_a_visible_note():
@@ -104,8 +100,8 @@ def test_a_right_to_left_name_stays_on_its_side_of_its_figure(tmp_path):
     )
     found = re.findall(r'xMin="([\d.]+)" yMin="([\d.]+)"[^>]*>([^<]*)<', boxes)
     placed = [(float(x), float(y), text.strip("\u200e")) for x, y, text in found]
-    _, line, _ = next(word for word in placed if word[2] == "Where")
+    _, line, _ = next(word for word in placed if word[2] == "where")
     sentence = [text for _, _, text in sorted(word for word in placed if abs(word[1] - line) < 4)]
-    # "Where g is NAME, 20 of 100": unmarked, the 20 would stand to the left of the name.
+    # "where g is NAME, against 60.0%": unmarked, what follows would stand to the left of the name.
     name = next(at for at, text in enumerate(sentence) if re.search("[א-ת]", text))
-    assert sentence.index("is") < name < sentence.index("20")
+    assert sentence.index("where") < name < sentence.index("against")

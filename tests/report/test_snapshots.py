@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from audit.report.formats import render
-from audit.report.github import annotations
+from audit.report.formats.github import annotations
 from tests.report.results import EXAMPLES, OF_EACH_SECTION, RESULTS
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"

@@ -1,7 +1,7 @@
 import csv
 import io
 
-from audit.report.spreadsheet import tables
+from audit.report.formats.spreadsheet import tables
 from tests.support import audited
 
 

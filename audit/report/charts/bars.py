@@ -18,12 +18,11 @@ class Mark:
     value: float | None
     low: float | None = None
     high: float | None = None  # None beside a `low` is unbounded
-    tone: str = "neutral"  # harm, gap, weak, favour, plain, reference, neutral or faint
+    tone: str = "neutral"  # harm, doubt, favour, plain, reference, neutral or faint
     start: float | None = 0  # where the bar starts. None draws a dot
     before: float | None = None  # a hollow dot, joined to the value
     tick: float | None = None  # an upright benchmark
     band: tuple[float | None, float | None] | None = None  # in place of the chart's
-    remark: str = ""  # in place of a value
 
 
 class Shape(NamedTuple):

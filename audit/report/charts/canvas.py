@@ -15,7 +15,6 @@ from audit.report.fonts import LEADING, SIZE
 
 WIDTH = 500
 INK, MUTED, RULE, BAND, ACCENT, ALERT = "#1c2127", "#59626d", "#d3d8de", "#e2eee4", "#1f4e84", "#b3261e"
-AMBER = "#8a5a00"
 Clean = Callable[[str], str]
 
 _INKS = {INK: "", MUTED: "muted", ALERT: "alert", ACCENT: "accent"}

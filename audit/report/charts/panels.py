@@ -8,7 +8,6 @@ from audit.report import fonts
 from audit.report.charts.canvas import (
     ACCENT,
     ALERT,
-    AMBER,
     BAND,
     INK,
     MUTED,
@@ -37,10 +36,6 @@ PHONE = 250  # the width that a phone shows at full size
 STYLES = {
     "pass": ("o", ACCENT, True),
     "harm": ("s", ALERT, True),
-    "plain": ("s", INK, True),
-    "gap": ("s", AMBER, False),
-    "weak": ("s", INK, False),
-    "favour": ("^", ACCENT, False),
     "muted": ("o", MUTED, False),
     "reference": ("D", INK, True),
 }

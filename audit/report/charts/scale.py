@@ -50,7 +50,7 @@ class Scale:
                 if across
                 else 24
             )
-            steps = _round_values(self.low, self.high, int(min(max(length / room, 2), 5)))
+            steps = _round_values(self.low, self.high, int(min(max(length / room, 3), 5)))
         ticks: list[float] = []
         slack = (self.high - self.low) * 1e-9
         for tick in (*first, *map(float, steps)):

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from audit import words
 from audit.result.portfolio import Audit, Run
 from audit.result.records import Finding
 from audit.words.figures import plural
+from audit.words.names import VERDICTS
 
 _MOST = 24
 _WIDTH, _HEIGHT, _EDGE = 132, 26, 4
@@ -36,7 +36,7 @@ def charted(audit: Audit) -> list[Run]:
 
 
 def in_words(audit: Audit) -> str:
-    verdicts = [words.VERDICTS[run.verdict].lower() for run in charted(audit)]
+    verdicts = [VERDICTS[run.verdict].lower() for run in charted(audit)]
     return f"{plural(len(verdicts), 'run')}, oldest first: {', '.join(verdicts)}"
 
 

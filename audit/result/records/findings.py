@@ -61,6 +61,16 @@ class UnknownBounds(Record):
     holds: bool = Field(description="The breach, or the pass, is the same whoever they are.")
 
 
+class Leaning(Record):
+    """Which way a column runs, told by the value of it that does most to the gap."""
+
+    level: str | None
+    share: float = Field(description="Of the group's cases, those with that value.")
+    reference_share: float
+    figure: float = Field(description="The metric among those of both sides with that value.")
+    other_figure: float = Field(description="The metric among the others of both sides.")
+
+
 class Explanation(Record):
     """Differences from the reference, in the metric's units. gap = remaining + mix. Parts add to mix."""
 
@@ -72,6 +82,7 @@ class Explanation(Record):
     unmatched_share: float = Field(description="Of the group's cases, those with nobody alike.")
     reference_unmatched_share: float
     left_out: dict[str, float | None] = Field(description="What each other column accounts for alone.")
+    leanings: dict[str, Leaning] | None = only_if_set("By column of `parts`.")
 
 
 class Recent(Record):

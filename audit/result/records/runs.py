@@ -16,16 +16,14 @@ class Note(Record):
         description="blocks: it is a reason for `incomplete`. caution: it bears on the verdict."
     )
     message: str
-    cure: str | None = only_if_set("The end of the message, which says what to do.")
+    cause: str | None = only_if_set("Where it has a cure: the part of the message that says what is wrong.")
+    cure: str | None = only_if_set("What to do.")
+    settings: tuple[str, ...] | None = only_if_set("The config keys that the cure needs.")
     values: dict[str, JsonValue] = Field(default={}, description="The facts behind it. A finding is its id.")
 
     @property
     def title(self) -> str:
         return kind_of(self.code).title
-
-    @property
-    def cause(self) -> str:
-        return self.message.removesuffix(self.cure or "").rstrip()
 
 
 class Failed(Record):

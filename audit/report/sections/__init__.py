@@ -1,0 +1,54 @@
+"""The parts of the report after page one. A section is a module with a TITLE, and a function `blocks` that
+yields nothing where the audit has no use for it."""
+
+from types import ModuleType
+
+from audit.report.blocks import Section
+from audit.report.sections import (
+    alternatives,
+    checks,
+    counts,
+    data,
+    earlier_runs,
+    estimates,
+    explanation,
+    like_for_like,
+    method,
+    metrics,
+    new_model,
+    over_time,
+    provenance,
+    scorecard,
+    scores,
+    segments,
+    statutory,
+    steps,
+    subgroups,
+    unknowns,
+    waivers,
+)
+from audit.words.story import Story
+
+OVERVIEW = (statutory, scorecard)
+FOUND = (
+    segments,
+    steps,
+    over_time,
+    like_for_like,
+    explanation,
+    new_model,
+    alternatives,
+    subgroups,
+    unknowns,
+    earlier_runs,
+    waivers,
+)
+APPENDIX = (data, checks, metrics, counts, scores, estimates, method, provenance)
+
+
+def sections(story: Story, modules: tuple[ModuleType, ...]) -> list[Section]:
+    every = (
+        Section(module.__name__.rpartition(".")[2], module.TITLE, list(module.blocks(story)))
+        for module in modules
+    )
+    return [section for section in every if section.blocks]

@@ -1,0 +1,92 @@
+"""What becomes of a gap between people who are alike in something."""
+
+from collections.abc import Iterator
+
+from audit.report import drawing
+from audit.report.blocks import Bar, Bars, Block, Cell, Folded, Paragraph
+from audit.report.charts.bars import Mark
+from audit.result.ranking import is_trouble
+from audit.result.records import Finding
+from audit.words import messages, numbers, sureness
+from audit.words.names import (
+    capital,
+    label,
+    segment_label,
+    sentences,
+)
+from audit.words.story import Story
+
+TITLE = "Like for like"
+_PRINTED, _FOLDED = 2, 10
+
+
+def blocks(story: Story) -> Iterator[Block]:
+    findings = [f for f in story.ordered if f.adjusted and f.breach is not None]
+    findings.sort(key=lambda finding: not (is_trouble(finding) or story.strata_differ(finding)))
+    for place, finding in enumerate(findings[: _PRINTED + _FOLDED]):
+        charts = [raw_beside_adjusted(story, finding), strata(story, finding)]
+        if place == 0 or (place < _PRINTED and is_trouble(finding)):
+            yield from charts
+        else:
+            yield Folded(messages.subject(finding, story.voice), charts)
+    if findings:
+        yield Paragraph(
+            f"Adjusting also removes any unfairness that works through {findings[0].control}.", style="remark"
+        )
+
+
+def raw_beside_adjusted(story: Story, finding: Finding) -> Bars:
+    voice = story.voice
+    raw = Mark(finding.group_value, start=None, tick=finding.reference_value)
+    rows = [
+        Bar(
+            "As they are",
+            raw,
+            [numbers.figure(voice, finding, one) for one in (finding.group_value, finding.reference_value)],
+        ),
+        Bar(
+            capital(voice.allowing(finding)),
+            drawing.mark_of(story, finding, with_reference=True),
+            [drawing.own_cell(story, finding), numbers.pair(voice, finding)[1]],
+        ),
+    ]
+    title = (
+        f"For {voice.within(finding)}, the adjusted {voice.named(finding.metric, finding.class_)} is "
+        f"{'outside' if finding.breach else 'within'} the limit"
+    )
+    track = drawing.track_for(voice.metric(finding.metric), (row.mark for row in rows))
+    columns = ["Figures", label(finding.group), capital(voice.reference(finding))]
+    return Bars(title, columns, rows, track, f"An upright mark is {voice.reference(finding)}.")
+
+
+def strata(story: Story, finding: Finding, most: int = 12) -> Bars:
+    """The figures that an adjusted one is made of."""
+    assert finding.adjusted
+    voice, shown = story.voice, sorted(finding.adjusted.strata[:most], key=lambda one: label(one.stratum))
+    rows = []
+    for one in (shown[place] for place in drawing.natural_order([one.stratum for one in shown])):
+        sign = sureness.OUTSIDE if one.breach else None
+        own = Cell(
+            numbers.figure(voice, finding, one.group_value), numbers.counted(voice, finding, one.cases), sign
+        )
+        other = Cell(
+            numbers.figure(voice, finding, one.reference_value),
+            numbers.counted(voice, finding, one.reference_cases),
+        )
+        mark = Mark(
+            one.group_value, tone="plain" if one.breach else "neutral", start=None, tick=one.reference_value
+        )
+        rows.append(Bar(segment_label(one.stratum), mark, [own, other]))
+    remark = sentences(
+        f"{sureness.OUTSIDE.symbol} Outside the limit on its own."
+        if any(one.breach for one in shown)
+        else "",
+        f"{len(shown):,} of {finding.adjusted.strata_count:,} are shown."
+        if len(shown) < finding.adjusted.strata_count
+        else "",
+    )
+    columns = [capital(finding.control or ""), label(finding.group), capital(voice.reference(finding))]
+    track = drawing.track_for(voice.metric(finding.metric), (row.mark for row in rows))
+    return Bars(
+        f"{drawing.measured(story, finding)}, in each {finding.control}", columns, rows, track, remark
+    )
