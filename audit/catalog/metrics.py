@@ -117,7 +117,7 @@ class Metric:
         return isinstance(self.estimator, Rate | Mean | RatioOfSums)
 
     @property
-    def is_ranking(self) -> bool:
+    def reads_histograms(self) -> bool:
         """Whether it needs the histograms of the scores."""
         return self.name in ("auc", "average_precision", "bpsn_auc", "bnsp_auc")
 

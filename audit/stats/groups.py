@@ -83,7 +83,7 @@ class GroupEstimates:
             return metric.is_rate or metric.is_mean or metric.name == "share"
         if metric.name == "representation":
             return grouping.expected is not None
-        if metric.is_ranking:
+        if metric.reads_histograms:
             return bool(grouping.histograms) and bool(grouping.attributes or not metric.when_ruled)
         return "probability" not in metric.needs or grouping.aggregates.calibration is not None
 

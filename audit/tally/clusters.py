@@ -4,24 +4,20 @@ With x a cluster's hits in an entry and n its cases, and X and N the entry's tot
 u = (x − n·X/N) / (N − n) without that cluster. Without `data.cluster` each row is one.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from audit.catalog.metrics import Mean, Metric, RatioOfSums
+from audit.catalog.metrics import RatioOfSums
 from audit.common.arrays import Floats
 from audit.plan import CHAMPION, EVERYONE, Decision, Scope
-from audit.tally.aggregates import ClusterSums, cell_table, hits_and_misses
+from audit.tally.aggregates import ClusterSums
 from audit.tally.cells import Cells
-from audit.tally.encoding import Encoding
 from audit.tally.layout import Layout
-from audit.tally.scores.histogram import POSITIVE, UNLABELLED
-from audit.tally.variables import Variables
-
-Quotient = tuple[str, str]  # the SQL of a row's x and n
+from audit.tally.placing import Placing, Quotient
 
 
 class _Survey(NamedTuple):
@@ -33,16 +29,14 @@ class _Survey(NamedTuple):
 
 @dataclass(frozen=True)
 class Clusters:
-    encoding: Encoding
-    variables: Variables
-    cells: Cells  # of any grouping set: they show which labels and predictions occur
+    placing: Placing
     products: dict[Any, Cells] = field(default_factory=dict)
 
     @cached_property
     def _survey(self) -> _Survey:
-        lines = f"SELECT cluster, n FROM ({self._rows(EVERYONE, [])}) used"
+        lines = f"SELECT cluster, n FROM ({self.placing.rows(EVERYONE, [])}) used"
         each = f"SELECT cluster, COUNT(*) AS lines, SUM(n) AS n FROM ({lines}) lines GROUP BY cluster"
-        count, most_lines, unnamed, largest = self.encoding.rows.source.engine.rows(
+        count, most_lines, unnamed, largest = self.placing.engine.rows(
             "SELECT SUM(CASE WHEN cluster IS NULL THEN n ELSE 1 END), "
             "MAX(CASE WHEN cluster IS NOT NULL THEN lines END), SUM(CASE WHEN cluster IS NULL THEN n END), "
             f"MAX(CASE WHEN cluster IS NOT NULL THEN n END) FROM ({each}) clusters"
@@ -55,17 +49,17 @@ class Clusters:
 
     @property
     def count(self) -> int | None:
-        return self._survey.clusters if self.encoding.plan.design.cluster else None
+        return self._survey.clusters if self.placing.encoding.plan.design.cluster else None
 
     @property
     def largest(self) -> int | None:
-        return self._survey.largest if self.encoding.plan.design.cluster else None
+        return self._survey.largest if self.placing.encoding.plan.design.cluster else None
 
     def jackknives(
         self, layout: Layout, scope: Scope, cells: Cells, class_: int | None
     ) -> dict[str, ClusterSums]:
         """For each rate and mean, by name, in one or two queries."""
-        plan, decision = self.encoding.plan, scope.decision
+        plan, decision = self.placing.encoding.plan, scope.decision
         metrics = plan.metrics_in(scope) if class_ is None else plan.models[decision.model].class_metrics
         metrics = [m for m in metrics if plan.design.cluster or isinstance(m.estimator, RatioOfSums)]
         tests = [test for test in plan.tests_in(scope) if test.attributes == layout.attributes]
@@ -74,21 +68,23 @@ class Clusters:
         compared = {test.metric.name for test in tests if test.against not in (None, CHAMPION)}
         with_rest = any(test.against == "rest" for test in tests)
 
-        own = {m.name: quotient for m in metrics if (quotient := self._quotient(m, decision.model, 0))}
-        old = {m.name: self._quotient(m, CHAMPION, 1) for m in metrics if m.name in changing & set(own)}
+        own = {m.name: quotient for m in metrics if (quotient := self.placing.quotient(m, decision.model, 0))}
+        old = {
+            m.name: self.placing.quotient(m, CHAMPION, 1) for m in metrics if m.name in changing & set(own)
+        }
         quotients = list(dict.fromkeys([*own.values(), *filter(None, old.values())]))
         if not (quotients and len(cells)):
             return {}
         place = {quotient: index for index, quotient in enumerate(quotients)}
         pairs = {name: (place[own[name]], place[quotient]) for name, quotient in old.items() if quotient}
-        rows = self._rows(decision, [decision, *([Decision(CHAMPION)] if old else [])], class_)
-        placed = self._placed(rows, layout, cells, with_rest)
+        rows = self.placing.rows(decision, [decision, *([Decision(CHAMPION)] if old else [])], class_)
+        placed = self.placing.in_entries(rows, layout, cells, with_rest)
         moves = self._moves(placed, quotients)
 
         terms = [f"SUM(m * {t}{k} * {t}{k})" for t in "un" for k in range(len(quotients))]
         terms += [f"MIN(total{k})" for k in range(len(quotients))]
         terms += [f"SUM(m * u{new} * u{before})" for new, before in pairs.values()]
-        engine, size = self.encoding.rows.source.engine, len(layout)
+        engine, size = self.placing.engine, len(layout)
         sums = np.full((2 * size, len(terms)), np.nan)
         for entry, *values in engine.rows(
             f"{moves} SELECT entry, {', '.join(terms)} FROM moves GROUP BY entry"
@@ -110,74 +106,9 @@ class Clusters:
             for name, quotient in own.items()
         }
 
-    def _quotient(self, metric: Metric, model: str, decision: int) -> Quotient | None:
-        if rate := metric.rate(self.encoding.plan.positive_is):
-            hits, misses = hits_and_misses(rate)
-            # A rate and its complement vary alike, so they share their sums.
-            top, bottom = (", ".join(map(str, sorted(cells))) for cells in (min(hits, misses), hits + misses))
-            x, n = (f"CASE WHEN cell{decision} IN ({cells}) THEN 1 ELSE 0 END" for cells in (top, bottom))
-            return x, n
-        if not isinstance(metric.estimator, Mean | RatioOfSums):
-            return None
-        variable = self.variables.defined[self.variables.by_model[model][metric.estimator.variable]]
-        value = variable.terms[0]
-        if variable.when_positive:
-            value = (
-                f"CASE WHEN y = {POSITIVE} THEN {variable.when_positive[0]} WHEN y <> {UNLABELLED} THEN "
-                f"{value} END"
-            )
-        per = variable.terms[1] if isinstance(metric.estimator, RatioOfSums) else "1"
-        return f"COALESCE({value}, 0)", f"CASE WHEN {value} IS NULL THEN 0 ELSE {per} END"
-
-    def _rows(self, decision: Decision, decisions: Sequence[Decision], class_: int | None = None) -> str:
-        """The rows that the decision uses, with `y`, and `cell0`... for their cell under each decision."""
-        encoding = self.encoding
-        keys = [key for key in encoding.rows.common if key not in ("period", "excluded")]
-        cells, table = (
-            encoding.used(self.cells, decision),
-            cell_table(encoding.shape, len(encoding.classes.names) > 0, class_),
-        )
-        columns = {"y": cells["y"]}
-        for index, one in enumerate(decisions):
-            columns[f"cell{index}"] = table[cells["y"], encoding.decided(cells, one)["p"]]
-        return self._joined(encoding.rows.used, keys, cells, columns)
-
-    def _placed(self, rows: str, layout: Layout, cells: Cells, with_rest: bool) -> str:
-        """Each row once for every entry that holds it, with `entry` and `slice`."""
-        cell, entry = layout.members(cells)
-        if with_rest:
-            rest_cell, rest_entry = layout.members(cells, rest=True)
-            cell, entry = np.append(cell, rest_cell), np.append(entry, rest_entry + len(layout))
-        keys = [self.encoding.rows.keys[name] for name in (*layout.slicing.segmentation, *layout.attributes)]
-        keys += [] if layout.slicing.periods is None else ["period"]
-        columns = {"entry": entry, "slice": layout.slice_of[entry % len(layout)]}
-        return self._joined(rows, keys, Cells({key: cells[key][cell] for key in keys}), columns)
-
-    def _joined(self, rows: str, keys: Sequence[str], cells: Cells, columns: dict[str, Any]) -> str:
-        """Gives the rows the numbers that cleaning gave their cells. Rows with other keys drop out."""
-        literal = self.encoding.rows.source.engine.dialect.literal
-        lines = set(
-            zip(*(cells[key] for key in keys), *(values.tolist() for values in columns.values()), strict=True)
-        )
-        if not lines:  # VALUES may not be empty
-            return (
-                f"SELECT given.*, {', '.join(f'0 AS {name}' for name in columns)} FROM ({rows}) given LIMIT 0"
-            )
-        values = (
-            ", ".join([*map(literal, line[: len(keys)]), *map(str, line[len(keys) :])]) for line in lines
-        )
-        tests = " AND ".join(
-            [f"given.{key} = coded.raw{index}" for index, key in enumerate(keys)] or ["TRUE"]
-        )
-        names = ", ".join([*(f"raw{index}" for index in range(len(keys))), *columns])
-        return (
-            f"SELECT given.*, {', '.join(f'coded.{name}' for name in columns)} FROM ({rows}) given "
-            f"JOIN (VALUES {', '.join(f'({line})' for line in sorted(values))}) AS coded ({names}) ON {tests}"
-        )
-
     def _moves(self, rows: str, quotients: list[Quotient]) -> str:
         """A WITH clause for `moves`: per cluster and entry, each u and n. `m` counts such clusters."""
-        dialect, places = self.encoding.rows.source.engine.dialect, range(len(quotients))
+        dialect, places = self.placing.engine.dialect, range(len(quotients))
         terms = {f"{part}{k}": sql for k in places for part, sql in zip("xn", quotients[k], strict=True)}
 
         def select(cluster: str, times: str, each: Iterable[str]) -> str:
@@ -186,7 +117,7 @@ class Clusters:
                 "placed"
             )
 
-        if not self.encoding.plan.design.cluster:
+        if not self.placing.encoding.plan.design.cluster:
             # A line that stands for several rows is as many clusters.
             sums = select(
                 "0", "n", (f"{dialect.double(f'w * {sql}')} AS {name}" for name, sql in terms.items())
@@ -225,8 +156,8 @@ class Clusters:
             f"SELECT 1 FROM ({placed}) placed WHERE cluster IS NOT NULL GROUP BY cluster, slice "
             "HAVING MIN(entry) < MAX(entry) LIMIT 1"
         )
-        has_several_rows = self.encoding.plan.design.cluster and self._survey.any_has_several_lines
-        return bool(has_several_rows and self.encoding.rows.source.engine.rows(sql))
+        has_several_rows = self.placing.encoding.plan.design.cluster and self._survey.any_has_several_lines
+        return bool(has_several_rows and self.placing.engine.rows(sql))
 
     def _covariances(
         self, moves: str, places: list[int], size: int, with_rest: bool
@@ -235,7 +166,7 @@ class Clusters:
         products = ", ".join(f"SUM(a.u{k} * b.u{k})" for k in places)
         kept = f"(SELECT cluster, entry, slice, {', '.join(f'u{k}' for k in places)} FROM moves)"
         rest = f" OR b.entry = a.entry + {size}" if with_rest else ""
-        found = self.encoding.rows.source.engine.rows(
+        found = self.placing.engine.rows(
             f"{moves}, kept AS {kept} SELECT a.entry, b.entry, {products} FROM kept a JOIN kept b "
             "ON a.cluster = b.cluster AND a.slice = b.slice AND a.entry < b.entry "
             f"WHERE a.entry < {size} AND (b.entry < {size}{rest}) GROUP BY a.entry, b.entry"

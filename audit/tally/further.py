@@ -31,5 +31,5 @@ class Further:
     def membership(self, metric: Metric, class_: int | None) -> MembershipSums:
         products: dict[Any, Cells] = self.source.products
         return membership.sums(
-            self.layout, self.source.variables, self.scope.decision, metric, class_, products
+            self.layout, self.source.placing.variables, self.scope.decision, metric, class_, products
         )

@@ -20,6 +20,7 @@ from audit.tally.encoding import Encoding
 from audit.tally.further import Further
 from audit.tally.layout import Layout, Slicing, level_names
 from audit.tally.ledger import Ledger
+from audit.tally.placing import Placing
 from audit.tally.scores.binning import ScoreHistograms
 from audit.tally.scores.histogram import POSITIVE, UNLABELLED
 from audit.tally.variables import Variables
@@ -95,8 +96,12 @@ class Tally:
         return plain if is_same or decision.stage else decision
 
     @cached_property
+    def placing(self) -> Placing:
+        return Placing(self.encoding, self.variables, self.cells(()))
+
+    @cached_property
     def clusters(self) -> Clusters:
-        return Clusters(self.encoding, self.variables, self.cells(()))
+        return Clusters(self.placing)
 
     def cells(self, columns: Sequence[str]) -> Cells:
         """The fewest cells that tell these columns apart."""
@@ -163,7 +168,7 @@ class Tally:
         if not (len(self.used(scored, ())) and (ends := self.score_range(scored.model))):
             return None
         plan = self.plan
-        ranked = [test for test in plan.tests if test.metric.is_ranking]
+        ranked = [test for test in plan.tests if test.metric.reads_histograms]
         layouts = [self.layout(*only)] if only else self._scored_layouts(bool(ranked))
         rests = {t.attributes for t in ranked if t.against == "rest" or t.metric.when_ruled}
         rests |= {(name,) for name in plan.attributes if plan.options((name,)).overlaps}
@@ -188,7 +193,9 @@ class Tally:
             return None
         if scope.pool == Pool():
             return self.histograms(scope.decision)
-        is_ruled = any(test.metric.is_ranking and test.attributes == attributes for test in self.plan.tests)
+        is_ruled = any(
+            test.metric.reads_histograms and test.attributes == attributes for test in self.plan.tests
+        )
         return self.histograms(scope.decision, (scope, attributes)) if is_ruled else None
 
     @_kept

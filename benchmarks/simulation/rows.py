@@ -151,7 +151,7 @@ def _outcomes(study: Study, test: Test, claim: Claim) -> Iterator[tuple[Promise,
         yield PASS, detail, (conclusive_passes(evidence) & among).sum(), among.sum()
     if test.against != "best":  # whose reference, and so whose truth, the data choose
         yield COVERAGE, "", *covered(evidence, claim.truth, among)
-    if test.metric.variables and not test.metric.is_ranking and test.against != "best":
+    if test.metric.variables and not test.metric.reads_histograms and test.against != "best":
         yield WITHHELD, "", (withheld(evidence) & among).sum(), among.sum()
     if test.against not in (None, "champion") and claim.truth == (test.measure == "ratio"):
         # Limits this tight make every gap a breach, and so a candidate.

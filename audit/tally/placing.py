@@ -1,0 +1,95 @@
+"""The rows as SQL, with the numbers that cleaning gave their cells. Further queries start from these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from audit.catalog.metrics import Mean, Metric, RatioOfSums
+from audit.plan import Decision
+from audit.source.table import Engine
+from audit.tally.aggregates import cell_table, hits_and_misses
+from audit.tally.cells import Cells
+from audit.tally.encoding import Encoding
+from audit.tally.layout import Layout
+from audit.tally.scores.histogram import POSITIVE, UNLABELLED
+from audit.tally.variables import Variables
+
+Quotient = tuple[str, str]  # the SQL of a row's part in a figure's numerator, and in its denominator
+
+
+@dataclass(frozen=True)
+class Placing:
+    encoding: Encoding
+    variables: Variables
+    cells: Cells  # of any grouping set: they show which labels and predictions occur
+
+    @property
+    def engine(self) -> Engine:
+        return self.encoding.rows.source.engine
+
+    def quotient(self, metric: Metric, model: str, decision: int) -> Quotient | None:
+        if rate := metric.rate(self.encoding.plan.positive_is):
+            hits, misses = hits_and_misses(rate)
+            # A rate and its complement vary alike, so they share their sums.
+            top, bottom = (", ".join(map(str, sorted(cells))) for cells in (min(hits, misses), hits + misses))
+            x, n = (f"CASE WHEN cell{decision} IN ({cells}) THEN 1 ELSE 0 END" for cells in (top, bottom))
+            return x, n
+        if not isinstance(metric.estimator, Mean | RatioOfSums):
+            return None
+        variable = self.variables.defined[self.variables.by_model[model][metric.estimator.variable]]
+        value = variable.terms[0]
+        if variable.when_positive:
+            value = (
+                f"CASE WHEN y = {POSITIVE} THEN {variable.when_positive[0]} WHEN y <> {UNLABELLED} THEN "
+                f"{value} END"
+            )
+        per = variable.terms[1] if isinstance(metric.estimator, RatioOfSums) else "1"
+        return f"COALESCE({value}, 0)", f"CASE WHEN {value} IS NULL THEN 0 ELSE {per} END"
+
+    def rows(self, decision: Decision, decisions: Sequence[Decision], class_: int | None = None) -> str:
+        """The rows that the decision uses, with `y`, and `cell0`... for their cell under each decision."""
+        encoding = self.encoding
+        keys = [key for key in encoding.rows.common if key not in ("period", "excluded")]
+        cells, table = (
+            encoding.used(self.cells, decision),
+            cell_table(encoding.shape, len(encoding.classes.names) > 0, class_),
+        )
+        columns = {"y": cells["y"]}
+        for index, one in enumerate(decisions):
+            columns[f"cell{index}"] = table[cells["y"], encoding.decided(cells, one)["p"]]
+        return self.joined(encoding.rows.used, keys, cells, columns)
+
+    def in_entries(self, rows: str, layout: Layout, cells: Cells, with_rest: bool) -> str:
+        """Each row once for every entry that holds it, with `entry` and `slice`."""
+        cell, entry = layout.members(cells)
+        if with_rest:
+            rest_cell, rest_entry = layout.members(cells, rest=True)
+            cell, entry = np.append(cell, rest_cell), np.append(entry, rest_entry + len(layout))
+        keys = [self.encoding.rows.keys[name] for name in (*layout.slicing.segmentation, *layout.attributes)]
+        keys += [] if layout.slicing.periods is None else ["period"]
+        columns = {"entry": entry, "slice": layout.slice_of[entry % len(layout)]}
+        return self.joined(rows, keys, Cells({key: cells[key][cell] for key in keys}), columns)
+
+    def joined(self, rows: str, keys: Sequence[str], cells: Cells, columns: dict[str, Any]) -> str:
+        """Gives the rows the numbers that cleaning gave their cells. Rows with other keys drop out."""
+        literal = self.engine.dialect.literal
+        lines = set(
+            zip(*(cells[key] for key in keys), *(values.tolist() for values in columns.values()), strict=True)
+        )
+        if not lines:  # VALUES may not be empty
+            return (
+                f"SELECT given.*, {', '.join(f'0 AS {name}' for name in columns)} FROM ({rows}) given LIMIT 0"
+            )
+        values = (
+            ", ".join([*map(literal, line[: len(keys)]), *map(str, line[len(keys) :])]) for line in lines
+        )
+        tests = " AND ".join(
+            [f"given.{key} = coded.raw{index}" for index, key in enumerate(keys)] or ["TRUE"]
+        )
+        names = ", ".join([*(f"raw{index}" for index in range(len(keys))), *columns])
+        return (
+            f"SELECT given.*, {', '.join(f'coded.{name}' for name in columns)} FROM ({rows}) given "
+            f"JOIN (VALUES {', '.join(f'({line})' for line in sorted(values))}) AS coded ({names}) ON {tests}"
+        )
