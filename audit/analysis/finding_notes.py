@@ -142,9 +142,6 @@ def _methods(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
     heavy = [
         metric.name for groups, metric in sides if groups.exists(metric) and groups.heavy_tailed(metric).any()
     ]
-    heavy += [
-        check.test.metric.name for check in checks if np.any(getattr(check.comparison.paired, "mask", False))
-    ]
     if heavy:
         yield fact("heavy_tails", metrics=list(dict.fromkeys(heavy)))
     stand_ins = [

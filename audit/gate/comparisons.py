@@ -16,9 +16,7 @@ from audit.stats.estimate import (
     Estimate,
     Estimates,
     PerEntryEstimate,
-    Withheld,
     critical_among,
-    unwrapped,
 )
 from audit.stats.groups import GroupEstimates
 from audit.stats.means import Standardized, TwoMeans
@@ -58,10 +56,7 @@ class Side:
 
     @cached_property
     def comparable(self) -> Comparable:
-        if not self.stratified:
-            return self.estimates
-        heavy = self.groups.heavy_tailed(self.metric)
-        return Withheld(self.strata, heavy) if self.metric.variables else self.strata
+        return self.strata if self.stratified else self.estimates
 
     @cached_property
     def cases(self) -> tuple[Floats | None, Floats]:
@@ -344,7 +339,7 @@ class Comparison:
     @cached_property
     def compared_figures(self) -> tuple[Floats, Floats]:
         """The two figures that `value` compares. Under a control they are averages over the shared strata."""
-        estimate = unwrapped(self.difference)
+        estimate = self.difference
         if self.has_control and isinstance(estimate, TwoMeans):
             return estimate.first.value, estimate.second.value
         return (

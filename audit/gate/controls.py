@@ -18,7 +18,6 @@ def adjusted(check: Check, with_strata: bool) -> dict[int, tuple[Adjusted, float
     reference, measure = comparison.reference, check.test.measure
     first, second = comparison.group.strata, comparison.other.strata.take(reference)
     shared, homogeneity = first.weights(second) > 0, first.homogeneity_p(second)
-    homogeneity = np.where(comparison.group.groups.heavy_tailed(comparison.metric), np.nan, homogeneity)
     values = contrast(first.mean, second.mean, measure)
     if measure == "smd":
         values = values / comparison.group.groups.deviation(comparison.metric)[0][:, None]

@@ -13,7 +13,7 @@ from audit.gate.checks import Check
 from audit.gate.evidence import Evidence
 from audit.gate.study import Study
 from audit.result.records import Recent, finite
-from audit.stats.estimate import Estimate, Withheld, critical_among
+from audit.stats.estimate import Estimate, critical_among
 from audit.stats.means import Standardized
 from audit.stats.series import Series
 from audit.stats.strata import Strata
@@ -114,14 +114,9 @@ class Alarm:
     def _window(self, series: Series, own: Indices, periods: Indices, measure: str) -> Estimate:
         side = self.check.comparison.group
         estimate = series.last(periods, "difference" if measure == "smd" else measure)
-        if measure == "smd":
-            estimate = Standardized(estimate, *(part[own] for part in side.groups.deviation(side.metric)))
-        if not side.metric.variables:
+        if measure != "smd":
             return estimate
-        # A window has fewer rows than the whole, so it must pass the guard against heavy tails anew.
-        return Withheld(
-            estimate, series.fewest_cases(periods) < side.groups.rows_for_an_interval(side.metric)[own]
-        )
+        return Standardized(estimate, *(part[own] for part in side.groups.deviation(side.metric)))
 
     def _strongest(self, own: Indices, reference: Indices, side: int) -> Floats:
         """(2, pairs): the highest score of any window, and that window's periods."""

@@ -3,16 +3,13 @@
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-import numpy as np
-
 from audit.catalog.metrics import METRICS, Mean, Metric
 from audit.common.errors import AuditError
 from audit.common.text import fold, listing, quoted
 from audit.gate.comparisons import Comparison, Side
 from audit.plan import AUDITED, CHAMPION, WHOLE, Columns, Decision, Plan, Scope, Test
-from audit.stats import tails
 from audit.stats.clusters import ClusteredRates
-from audit.stats.estimate import PerEntryEstimate, Withheld
+from audit.stats.estimate import PerEntryEstimate
 from audit.stats.groups import Context, GroupEstimates
 from audit.stats.paired import PairedRates, keeps_its_cases, paired_means
 from audit.tally.tally import Tally
@@ -123,5 +120,4 @@ class Study:
         if sums is None:
             return None
         means = paired_means(sums, metric.estimator.root)
-        means = means if before.model == other else replace(means, value=-means.value)
-        return Withheld(means, np.less(sums.effective_n, tails.rows_for_an_interval(grouping, sums)))
+        return means if before.model == other else means.negated()

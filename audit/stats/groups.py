@@ -115,10 +115,13 @@ class GroupEstimates:
         return {}
 
     def _is_guarded(self, metric: Metric) -> bool:
+        """A mean of independent rows allows for its own tail. Other figures of amounts need enough rows."""
+        if self.grouping.is_independent and isinstance(metric.estimator, Mean):
+            return False
         sums = self.grouping.aggregates.variables
         return any(name in sums and sums[name].powers.shape[1] for name in metric.variables)
 
-    def rows_for_an_interval(self, metric: Metric) -> Floats:
+    def _rows_for_an_interval(self, metric: Metric) -> Floats:
         """Given the skew of what the metric averages."""
         needed: Floats = np.zeros(len(self.n))
         for name in metric.variables if self._is_guarded(metric) else ():
@@ -130,7 +133,7 @@ class GroupEstimates:
     def heavy_tailed(self, metric: Metric) -> Mask:
         if not self._is_guarded(metric):
             return np.zeros(len(self.n), bool)
-        return self.aggregates.variables[metric.variables[0]].effective_n < self.rows_for_an_interval(metric)
+        return self.aggregates.variables[metric.variables[0]].effective_n < self._rows_for_an_interval(metric)
 
     def _designed(self, metric: Metric) -> Estimates:
         grouping, method, size = self.grouping, metric.estimator, len(self.grouping)

@@ -8,6 +8,7 @@ from scipy.special import stdtrit
 from audit.common.arrays import Floats
 from audit.stats.estimate import ENDS, Estimate, Interval, Limit, PerEntry, contrast, critical, normal_score
 from audit.stats.rates import Rates
+from audit.stats.tails import skew_of_mean, stretch_for
 from audit.tally.aggregates import VariableSums
 
 FEWEST_CONSTANT = 30  # fewer equal values than this say little about the spread
@@ -46,13 +47,26 @@ class Means(PerEntry):
     log: bool = False
     bounds: tuple[float, float] = (-np.inf, np.inf)
     unsteady: float = UNSTEADY
+    stretch_low: Floats | float = 1.0
+    stretch_high: Floats | float = 1.0
 
     @classmethod
     def of(cls, sums: VariableSums, bounds: tuple[float, float]) -> "Means":
         value = np.where(sums.plain.weight > 0, sums.plain.mean[:, 0], np.nan)
-        return cls(
-            value, np.sqrt(variance_of_mean(sums, first_term(sums))), sums.effective_n - 1, bounds=bounds
-        )
+        error = np.sqrt(variance_of_mean(sums, first_term(sums)))
+        return cls(value, error, sums.effective_n - 1, bounds=bounds).skewed(skew_of_mean(sums))
+
+    def skewed(self, skew: Floats) -> "Means":
+        """With more room on the side of its tail."""
+        low, high = stretch_for(skew)
+        return replace(self, stretch_low=low, stretch_high=high)
+
+    def negated(self) -> "Means":
+        return replace(self, value=-self.value, stretch_low=self.stretch_high, stretch_high=self.stretch_low)
+
+    def error(self, side: int) -> Floats:
+        """Toward the upper end (1) or the lower."""
+        return self.std_error * (self.stretch_high if side > 0 else self.stretch_low)
 
     def root(self) -> "Means":
         error = np.where(self.value == 0, self.std_error, self.std_error / (2 * self.value))
@@ -66,7 +80,7 @@ class Means(PerEntry):
         return -self.unlogged().std_error
 
     def interval(self, confidence: float) -> Interval:
-        margins = stdtrit(self.df, (1 + confidence) / 2) * self.std_error * ENDS
+        margins = stdtrit(self.df, (1 + confidence) / 2) * np.array([-self.error(-1), self.error(1)])
         ends = self.value * np.exp(margins * np.sign(self.value)) if self.log else self.value + margins
         low, high = np.clip(ends, *self.bounds)
         return low, high
@@ -74,7 +88,7 @@ class Means(PerEntry):
     def z(self, limit: Limit, side: int, conservative: bool) -> Floats:
         gap = np.log(self.value) - np.log(limit) if self.log else self.value - limit
         df = self.df / self.unsteady if conservative else self.df
-        return _score(side * gap, self.std_error, side * self.third_cumulant, df, conservative)
+        return _score(side * gap, self.error(-side), side * self.third_cumulant, df, conservative)
 
     @property
     def third_cumulant(self) -> Floats:
@@ -104,7 +118,8 @@ class TwoMeans:
         first, second = self.first, self.second
         # A ratio can be tested as group − limit × reference also where a mean is zero, and has no logarithm.
         scale, shift = (limit, 0) if self.measure == "ratio" else (1, limit)
-        error, df = self._of_difference(first.std_error, scale * second.std_error)
+        df = self._of_difference(first.std_error, scale * second.std_error)[1]
+        error = self._of_difference(first.error(-side), scale * second.error(side))[0]
         if conservative:  # Welch trusts the two spreads, and in skewed data the smaller group's runs low
             df = np.minimum(first.df, second.df) / first.unsteady
         gap = first.value - scale * second.value - shift
@@ -118,11 +133,21 @@ class TwoMeans:
     @property
     def _estimate(self) -> Means:
         ratio = self.measure == "ratio"
-        errors = (
-            np.where(m.std_error == 0, 0, m.std_error / m.value) if ratio else m.std_error
-            for m in (self.first, self.second)
+
+        def relative(means: Means, error: Floats) -> Floats:
+            return np.where(error == 0, 0, error / means.value) if ratio else error
+
+        def combined(first: Floats, second: Floats) -> tuple[Floats, Floats]:
+            return self._of_difference(relative(self.first, first), relative(self.second, second))
+
+        error, df = combined(self.first.std_error, self.second.std_error)
+        # The gap is larger where the first is higher or the second is lower.
+        low, high = (
+            np.where(error > 0, combined(self.first.error(side), self.second.error(-side))[0] / error, 1)
+            for side in (-1, 1)
         )
-        return Means(self.value, *self._of_difference(*errors), log=ratio, unsteady=self.first.unsteady)
+        unsteady = self.first.unsteady
+        return Means(self.value, error, df, ratio, unsteady=unsteady, stretch_low=low, stretch_high=high)
 
     def _of_difference(self, first: Floats, second: Floats) -> tuple[Floats, Floats]:
         """The standard error, and its degrees of freedom."""

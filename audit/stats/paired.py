@@ -11,6 +11,7 @@ from audit.stats.clusters import ClusteredRates
 from audit.stats.estimate import Interval, Limit, PerEntry, invert
 from audit.stats.means import Means, variance_of_mean
 from audit.stats.rates import LOG_RANGE
+from audit.stats.tails import skew_of_mean
 from audit.tally.aggregates import Counts, VariableSums, hits_and_misses
 
 
@@ -92,4 +93,6 @@ def paired_means(sums: VariableSums, root: bool) -> Means:
     values = np.sqrt(means) if root else means
     slopes = np.nan_to_num(0.5 / values, posinf=0) if root else np.ones_like(values)
     variance = variance_of_mean(sums, slopes * [1, -1])
-    return Means(values[:, 0] - values[:, 1], np.sqrt(variance), sums.effective_n - 1)
+    return Means(values[:, 0] - values[:, 1], np.sqrt(variance), sums.effective_n - 1).skewed(
+        skew_of_mean(sums)
+    )

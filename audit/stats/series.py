@@ -80,13 +80,6 @@ class Series:
             group.contrast(self.reference.only(columns, mask), measure) if self.reference else group.pooled()
         )
 
-    def fewest_cases(self, periods: Indices) -> Floats:
-        """On either side of a window."""
-        sides = (side.effective_n for side in (self.group, self.reference) if side)
-        return np.min(
-            [(self._by_period(cases) * self._window(periods)).sum(axis=1) for cases in sides], axis=0
-        )
-
     def period_at(self, age: Indices) -> Indices:
         return self.periods[(self.age == age[:, None]).argmax(axis=1)]
 

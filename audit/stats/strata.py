@@ -13,6 +13,7 @@ from audit.common.arrays import Floats, Mask
 from audit.stats.estimate import ENDS, Estimate, Interval, Limit, PerEntry, critical
 from audit.stats.means import FEWEST_CONSTANT, Means, TwoMeans, first_term, linearized_variance
 from audit.stats.rates import Rates, TwoRates, effective_size
+from audit.stats.tails import cumulants_of_mean, stretch_for
 from audit.tally.aggregates import Counts, VariableSums
 
 _FEW = 10  # with fewer hits or misses on a side, the usual variances give down to 75% coverage
@@ -168,6 +169,8 @@ class MeanStrata(Strata):
     variance: Floats  # of each stratum's mean. NaN where it has one row
     spread: Floats  # per entry: the variance of its rows within their strata, and its degrees of freedom
     df: Floats
+    second: Floats  # cumulants of each stratum's mean, for the skew of their average
+    third: Floats
     bounds: tuple[float, float]
 
     @classmethod
@@ -179,7 +182,8 @@ class MeanStrata(Strata):
         )
         df = _sum(size - 1, ~np.isnan(variance))
         spread = _sum(variance * size * (size - 1), ~np.isnan(variance)) / df
-        return cls(total, total * sums.plain.mean[..., 0], size, sums.rows, variance, spread, df, bounds)
+        summed, (second, third) = total * sums.plain.mean[..., 0], cumulants_of_mean(sums)
+        return cls(total, summed, size, sums.rows, variance, spread, df, second, third, bounds)
 
     def pooled(self) -> Means:
         return self._averaged(self.total, self)
@@ -196,9 +200,9 @@ class MeanStrata(Strata):
             _sum(weights**2 * each, weights) / weights.sum(axis=1) ** 2,
         )
         error = np.sqrt(np.where((variance > 0) | (size >= FEWEST_CONSTANT), variance, np.nan))
-        return Means(
-            mean, error, np.where(size > 1 + 1e-9, np.minimum(size - 1, df), np.nan), bounds=self.bounds
-        )
+        df = np.where(size > 1 + 1e-9, np.minimum(size - 1, df), np.nan)
+        skew = _sum(weights**3 * self.third, weights) / _sum(weights**2 * self.second, weights) ** 1.5
+        return Means(mean, error, df, bounds=self.bounds).skewed(skew)
 
     def contrast(self, other: "MeanStrata", measure: str) -> TwoMeans:
         weights = self.weights(other)
@@ -208,6 +212,9 @@ class MeanStrata(Strata):
         scale = (first.value / second.value)[:, None] if measure == "ratio" else 1.0
         gaps = self.mean - first.value[:, None] - scale * (other.mean - second.value[:, None])
         variance = _sum((weights * gaps) ** 2, weights) / weights.sum(axis=1) ** 2 * count / (count - 1)
+        skew = _sum((weights * gaps) ** 3, weights) / _sum((weights * gaps) ** 2, weights) ** 1.5
+        low, high = stretch_for(np.where(pairs, skew, 0))
+        first = replace(first, stretch_low=first.stretch_low * low, stretch_high=first.stretch_high * high)
         first, second = (
             replace(
                 side,

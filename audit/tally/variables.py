@@ -184,7 +184,7 @@ def _define(name: str, plan: Plan, model: Model, dialect: Dialect, origins: Orig
     capped, kind = kind == "capped", rest or kind
     score, error = f"{model.key}_score", f"({model.key}_predicted - actual)"
     if kind == "score":
-        return Variable((score,))
+        return _amount(score, None, dialect, origins)
     if kind == "brier":
         # PostgreSQL stops at a product that is too small for a double.
         square = f"CASE WHEN ABS({score}) < {number(1e-100)} THEN 0 ELSE {score} * {score} END"

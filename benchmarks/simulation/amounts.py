@@ -14,7 +14,7 @@ from benchmarks.simulation.rows import Claim, Columns, Design, Settings, compare
 PAY = {"metric": "pay"}
 SIZES = ((50, 50), (200, 200, 200, 200), (1000, 50), (50, 1000))
 SURVEY = [0.3, 0.3, 0.3, 1, 1, 1, 1, 2, 2, 5]  # weights, each as likely
-_UNCAPPED = (COVERAGE, BREACH, PASS)  # what heavy tails are not promised
+_UNCAPPED = (COVERAGE, BREACH, PASS)  # what R² is not promised under heavy tails
 _SHAPES = {
     "normal": stats.norm(10, 2),
     "gamma 4": stats.gamma(4),
@@ -22,6 +22,8 @@ _SHAPES = {
     "exponential": stats.expon(),
     "log-normal 1": stats.lognorm(1),
     "log-normal 1.5": stats.lognorm(1.5),
+    "log-normal 2": stats.lognorm(2),
+    "Pareto 2": stats.pareto(2),
     "normal errors": stats.norm(),
     "t3 errors": stats.t(3),
 }
@@ -86,6 +88,10 @@ def _controls() -> Iterator[Design]:
             deviation = draw(np.random.default_rng(0), 1_000_000 // sum(sizes))["x"].std()
             claims = compared(rule, 1 / deviation, 0, len(sizes), "smd")
             yield Design("smd within a control", setting, config, draw, claims)
+    for sizes in SIZES:
+        draw = partial(_within, "log-normal 1.5", sizes, 4, (0.8, 0))
+        claims = compared(rule, 1, 0.8, len(sizes), "ratio")
+        yield Design("mean within a control, log-normal 1.5", f"{sizes}", pay(), draw, claims)
     draw = partial(_within, "gamma 4", [100] * 5, 4, (1, 0))
     yield Design("mean within a control", "equal", pay(), draw, compared(rule, 1, 1, 5, "ratio"))
 
@@ -104,7 +110,7 @@ def _tails() -> Iterator[Design]:
         x, draw = values(shape), partial(_scaled, shape, sizes, 0.8)
         heavy = shape in ("log-normal 1", "log-normal 1.5")
         claims = compared(PAY, x.mean(), 0.8 * x.mean(), len(sizes))
-        yield Design(f"mean, {shape}", f"{sizes}", pay(), draw, claims, _UNCAPPED * heavy)
+        yield Design(f"mean, {shape}", f"{sizes}", pay(), draw, claims)
         if heavy:
             cap = float(np.quantile(x, 0.95))
             claims = compared(PAY, np.minimum(x, cap).mean(), np.minimum(0.8 * x, cap).mean(), len(sizes))
@@ -139,7 +145,8 @@ def _regressions() -> Iterator[Design]:
                         f"capped {name}, {shape}", f"{sizes}", config | {"cap": {"error": cap}}, draw, claims
                     )
                 else:
-                    yield Design(f"{name}, {shape}", f"{sizes}", config, draw, claims, _UNCAPPED * heavy)
+                    unpromised = _UNCAPPED * (heavy and name == "r2")
+                    yield Design(f"{name}, {shape}", f"{sizes}", config, draw, claims, unpromised)
 
 
 def _words(rate: float, sizes: Sequence[int], clips: int, rng: np.random.Generator, audits: int) -> Columns:

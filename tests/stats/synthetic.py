@@ -50,3 +50,22 @@ def around(value, margin):
 
 def outcome(column="x", **options):
     return {"outcomes": {"pay": {"column": column, "better": "higher"} | options}}
+
+
+def stretched(x):
+    """What the standard error of x's mean is multiplied by, downward and upward."""
+    skew = stats.skew(x) / len(x) ** 0.5
+    factor = min(5, 1 + 25 * skew**2)
+    return np.array([factor if skew < 0 else 1, factor if skew > 0 else 1])
+
+
+def student(x, tail=None):
+    """SciPy's interval, with more room on the side of the tail."""
+    margins = np.array(stats.ttest_1samp(x, 0).confidence_interval()) - np.mean(x)
+    return tuple(np.mean(x) + margins * stretched(x if tail is None else tail))
+
+
+def welch(first, second):
+    t = stats.t.isf(0.025, stats.ttest_ind(first, second, equal_var=False).df)
+    errors = np.hypot(stats.sem(first) * stretched(first), stats.sem(second) * stretched(second)[::-1])
+    return tuple(np.mean(first) - np.mean(second) + t * errors * [-1, 1])

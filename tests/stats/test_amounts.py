@@ -8,7 +8,7 @@ from scipy import stats
 from statsmodels.stats.meta_analysis import combine_effects
 
 from tests.helpers import codes, finding, group
-from tests.stats.synthetic import AGAINST_A, Z, around, ends, outcome, run
+from tests.stats.synthetic import AGAINST_A, Z, around, ends, outcome, run, student, welch
 
 
 def pay(size=240, seed=0):
@@ -25,6 +25,8 @@ def compared(frame, settings=None, **rule):
 
 def test_a_mean_within_a_control_is_the_fixed_effects_regression():
     frame = pay()
+    mirrored = frame.assign(x=2 * frame.groupby(["g", "job"]).x.transform("mean") - frame.x)
+    frame = pd.concat([frame, mirrored])  # which has no skew
     found, cells = compared(frame, max_difference=1, control="job"), frame.groupby(["g", "job"]).x
     n, squared_errors = cells.size(), cells.sem() ** 2
     weights = n.a * n.b / (n.a + n.b) / (n.a * n.b / (n.a + n.b)).sum()
@@ -49,18 +51,15 @@ def test_strata_of_one_against_one_give_the_paired_t():
     a, b = np.random.default_rng(1).normal([[50], [48]], 2, (2, 25)) + np.arange(25)
     frame = pd.DataFrame({"g": np.repeat(["a", "b"], 25), "job": np.tile(range(25), 2), "x": [*a, *b]})
     found = compared(frame, max_difference=1, control="job")
-    assert tuple(stats.ttest_rel(b, a).confidence_interval()) == ends(found)
+    assert student(b - a) == ends(found)
 
 
 def test_a_standardised_difference_adds_the_deviations_error_to_welchs():
     frame = pay()
     a, b = (frame.x[frame.g == name] for name in "ab")
-    d, (low, high) = (
-        (b.mean() - a.mean()) / frame.x.std(),
-        stats.ttest_ind(b, a, equal_var=False).confidence_interval(),
-    )
-    margin = np.hypot((high - low) / 2 / frame.x.std(), Z * d / np.sqrt(2 * (len(frame) - 1)))
-    assert around(d, margin) == ends(compared(frame, max_smd=0.3))
+    d = (b.mean() - a.mean()) / frame.x.std()
+    margins = np.hypot(np.array(welch(b, a)) / frame.x.std() - d, Z * d / np.sqrt(2 * (len(frame) - 1)))
+    assert tuple(d + margins * [-1, 1]) == ends(compared(frame, max_smd=0.3))
 
 
 def test_a_ratio_of_sums_has_the_jackknife_of_its_rows():
@@ -87,17 +86,27 @@ def skewed(rows):
     return frame, 5 * sum(len(own) * stats.skew(own) ** 2 for _, own in frame.groupby("g").x) / len(frame)
 
 
+@pytest.mark.parametrize("rule", [{}, {"control": "job"}])
+def test_a_mean_has_more_room_on_the_side_of_its_tail(rule):
+    frame = skewed(50)[0].assign(job="one")
+    a, b = (frame.x[frame.g == name] for name in "ab")
+    assert welch(b, a) == ends(compared(frame, max_difference=1, **rule))
+    # One value in 100 gives a skew of nearly 1, and so the largest stretch.
+    figure = group(run(frame, **outcome()), g="a").metrics["pay"]
+    assert figure.high - figure.value == pytest.approx(5 * (figure.value - figure.low))
+
+
 @pytest.mark.parametrize(("rows", "withheld"), [(175, True), (176, False)])
-def test_a_group_needs_five_rows_for_each_unit_of_the_squared_skew(rows, withheld):
+def test_in_clusters_a_group_needs_five_rows_for_each_unit_of_the_squared_skew(rows, withheld):
     frame, needed = skewed(rows)
-    result = run(frame, rules=[{"metric": "pay", "min_ratio": 0.8}], **outcome(), **AGAINST_A)
+    rules, data = [{"metric": "pay", "min_ratio": 0.8}], {"cluster": "person"}
+    result = run(frame.assign(person=frame.index), rules=rules, data=data, **outcome(), **AGAINST_A)
     assert (rows < needed) == withheld == (group(result, g="b").metrics["pay"].low is None)
     # The reference is too small either way.
     assert (finding(result, {"g": "b"}).conclusive, "heavy_tails" in codes(result)) == (False, True)
 
 
-def test_a_cap_brings_the_interval_back():
+def test_a_cap_narrows_the_interval():
     frame, _ = skewed(50)
     a, b = (frame.x[frame.g == name].clip(upper=11) for name in "ab")
-    found = compared(frame, outcome(cap=11), max_difference=1)
-    assert tuple(stats.ttest_ind(b, a, equal_var=False).confidence_interval()) == ends(found)
+    assert welch(b, a) == ends(compared(frame, outcome(cap=11), max_difference=1))

@@ -9,7 +9,7 @@ from statsmodels.stats.proportion import proportion_confint, score_test_proporti
 
 from audit.stats.paired import PairedRates
 from tests.helpers import finding, group
-from tests.stats.synthetic import AGAINST_A, Z, around, ends, outcome, run
+from tests.stats.synthetic import AGAINST_A, Z, around, ends, outcome, run, student
 
 CHAMPION = {"prediction": "p", "champion": {"prediction": "old"}, "positive_is": "favorable"}
 CLUSTERED = {"data": {"cluster": "site"}}
@@ -37,11 +37,11 @@ def test_the_change_in_an_error_is_the_paired_t_and_for_rmse_the_delta_method():
     result = run(frame, task="regression", label="y", rules=rules, **CHAMPION)
     new, old = np.abs(shared + noise / 2), np.abs(shared)
     mae, rmse = (finding(result, {"g": "a"}, metric=name) for name in ("mae", "rmse"))
-    assert tuple(stats.ttest_rel(new, old).confidence_interval()) == ends(mae)
+    assert student(new - old) == ends(mae)
     # Each of these has half of its RMSE as its mean.
     halves = [errors**2 / (2 * np.sqrt(np.mean(errors**2))) for errors in (new, old)]
-    low, high = stats.ttest_rel(*halves).confidence_interval()
-    assert around(low + high, (high - low) / 2) == ends(rmse)
+    change = halves[0] - halves[1]
+    assert tuple(change.mean() + np.array(student(change, tail=new**2 - old**2))) == ends(rmse)
 
 
 def sites(seed=1):

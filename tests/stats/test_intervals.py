@@ -10,7 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 from audit.stats.fisher import one_sided_p, two_sided_p
 from audit.stats.rates import Rates
 from tests.helpers import finding, group
-from tests.stats.synthetic import AGAINST_A, Z, ends, rows, run
+from tests.stats.synthetic import AGAINST_A, Z, ends, rows, run, student, welch
 
 
 def selections(*strata, **rule):
@@ -151,10 +151,10 @@ def test_means_have_students_and_welchs_intervals():
     a, c = (frame.w[frame.g == name].to_numpy() for name in "ac")
     ratio, difference = (finding(result, {"g": "c"}, measure=name) for name in ("ratio", "difference"))
     mean = group(result, g="c").metrics["mean_prediction"]
-    assert tuple(stats.ttest_1samp(c, 0).confidence_interval()) == ends(mean)
-    assert tuple(stats.ttest_ind(c, a, equal_var=False).confidence_interval()) == ends(difference)
+    assert student(c) == ends(mean)
+    assert welch(c, a) == ends(difference)
     # The delta method is Welch on each side over its own mean.
-    relative = stats.ttest_ind(c / c.mean(), a / a.mean(), equal_var=False).confidence_interval()
+    relative = welch(c / c.mean(), a / a.mean())
     assert tuple(c.mean() / a.mean() * np.exp(relative)) == ends(ratio)
 
 

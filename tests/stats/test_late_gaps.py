@@ -11,7 +11,7 @@ from audit.stats.series import Series
 from audit.stats.strata import RateStrata
 from audit.tally.aggregates import Counts
 from tests.helpers import finding
-from tests.stats.synthetic import AGAINST_A, ends, outcome, run
+from tests.stats.synthetic import AGAINST_A, ends, outcome, run, welch
 
 MONTHLY = AGAINST_A | {"trend": "month"}
 
@@ -85,4 +85,4 @@ def test_a_window_of_one_period_of_a_mean_is_welchs():
     found = finding(run(frame, data={"date": "day"}, rules=rules, **outcome(), **MONTHLY), {"g": "b"}).recent
     a, b = (frame.x[late & (frame.g == name)] for name in "ab")
     assert (found.breach, found.periods, found.began) == (True, 1, "2025-04")
-    assert tuple(stats.ttest_ind(b, a, equal_var=False).confidence_interval()) == ends(found)
+    assert welch(b, a) == ends(found)
