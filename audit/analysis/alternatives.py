@@ -197,7 +197,7 @@ class Searcher:
         reference = old.comparison.reference[own]
         first, second = (
             None
-            if test.control
+            if test.is_adjusted
             else self.study.change(
                 new.scope, old.scope.decision, test.attributes, test.metric, old.class_, rest
             )

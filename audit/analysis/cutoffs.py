@@ -46,7 +46,7 @@ def score_facts(study: Study, edges: Floats, rulings: Sequence[Ruling]) -> Score
         check
         for check in (ruling.check for ruling in rulings if cutoffs and ruling.check.scope == WHOLE)
         if "decision" in check.test.metric.needs and check.grouping.histograms
-        if not check.test.control and check.test.measure != "change"
+        if not check.test.is_adjusted and check.test.measure != "change"
     ]
     sweeps = (_sweep(check, moved(check.test.attributes)) for check in movable)
     return ScoreFacts(

@@ -23,7 +23,8 @@ _FEW_ROWS = 200_000  # up to here, one query crosses all the columns
 def can_be_explained(check: Check, finding: Finding) -> bool:
     metric = check.test.metric
     is_average = metric.is_rate or metric.is_mean or isinstance(metric.estimator, RatioOfSums)
-    return bool(finding.breach) and is_average and check.test.against not in (None, "champion")
+    is_plain = not check.comparison.joint
+    return bool(finding.breach) and is_average and is_plain and check.test.against not in (None, "champion")
 
 
 def explained(study: Study, ruling: Ruling) -> Ruling:

@@ -28,6 +28,7 @@ def finding_notes(study: Study, rulings: Sequence[Ruling], today: date) -> list[
         *_sizes(study, whole),
         *_hidden_gaps(whole),
         *_reversals(whole),
+        *_left_out(whole),
         *_references(plan, findings),
         *_doubts(plan, findings),
         *_methods(study, rulings),
@@ -62,6 +63,7 @@ def _hidden_gaps(rulings: Sequence[Ruling]) -> Iterator[Fact]:
             test.against not in ("reference", "rest")
             or (test.rule, grouping.attributes) in breached
             or grouping.given_rest
+            or (check.comparison.joint and test.against == "rest")
         ):
             continue
         for best in against_the_best(check):
@@ -76,7 +78,7 @@ def _hidden_gaps(rulings: Sequence[Ruling]) -> Iterator[Fact]:
 
 
 def _reversals(rulings: Sequence[Ruling]) -> Iterator[Fact]:
-    for ruling in (ruling for ruling in rulings if ruling.check.test.control):
+    for ruling in (ruling for ruling in rulings if ruling.check.test.control or ruling.check.test.adjust):
         comparison = ruling.check.comparison
         crude = np.subtract(*comparison.figures)
         for entry in np.flatnonzero(ruling.evidence.judged & (crude * comparison.difference.value < -1e-18))[
@@ -85,6 +87,19 @@ def _reversals(rulings: Sequence[Ruling]) -> Iterator[Fact]:
             yield fact(
                 "simpsons_paradox", finding=ruling.findings[entry], lower_overall=bool(crude[entry] < 0)
             )
+
+
+def _left_out(rulings: Sequence[Ruling]) -> Iterator[Fact]:
+    """For each rule with a joint comparison, the cases that it could not use."""
+    found = {}
+    for check in (ruling.check for ruling in rulings if not ruling.check.grouping.given_rest):
+        comparison, cases = check.comparison, check.comparison.group.cases[1]
+        if comparison.joint and (lost := round((comparison.share_lost * cases).sum())):
+            counts = {"lost": lost, "cases": round(cases.sum()), "lacking": comparison.joint.loss}
+            found[check.test.metric.name, lost] = fact(
+                "rows_not_compared", metric=check.test.metric.name, on_logs=check.test.is_on_logs, **counts
+            )
+    yield from found.values()
 
 
 def _references(plan: Plan, findings: Sequence[Finding]) -> Iterator[Fact]:
@@ -178,7 +193,7 @@ def _levelled_down(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
         if not test.direction or len(groups) < 2 or test.metric.name not in known:
             continue
         change = study.comparison(
-            WHOLE, replace(test, measure="change", against=CHAMPION, control=()), check.class_
+            WHOLE, replace(test, measure="change", against=CHAMPION, control=(), adjust=()), check.class_
         )
         old, new = change.other.estimates, change.group.estimates
         pair = groups[np.argsort(np.nan_to_num(test.direction * old.value[groups]), kind="stable")[[0, -1]]]

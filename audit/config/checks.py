@@ -86,7 +86,9 @@ def _report(config: Config) -> Iterator[Problem]:
 
 def _is_impact_ratio(config: Config, rule: Rule) -> bool:
     groupings = filter(None, config.groupings_of(rule))
-    return not rule.control and all(config.against(rule, grouping) == "best" for grouping in groupings)
+    return not config.held_fixed(rule) and all(
+        config.against(rule, grouping) == "best" for grouping in groupings
+    )
 
 
 def _scan(config: Config) -> Iterator[Problem]:

@@ -146,6 +146,7 @@ def _segments(config: Config) -> Iterator[Problem]:
 def _covariates(config: Config) -> Iterator[Problem]:
     scanned = config.scan.columns or () if config.scan else ()
     lists: dict[KeyPath, tuple[str | Covariate, ...]] = {("explain",): config.explain}
+    lists |= {("rules", index, "adjust"): rule.adjust for index, rule in enumerate(config.rules)}
     for path, entries in (lists | {("scan", "columns"): scanned}).items():
         seen: dict[str, tuple[float, ...] | None] = {}
         for index, entry in enumerate(entries):
@@ -153,7 +154,7 @@ def _covariates(config: Config) -> Iterator[Problem]:
             if not _rise(bins):
                 yield (*path, index, "bins"), f"{column}: {_RISING}"
             if seen.setdefault(fold(config.dimension(column)), bins) != bins:
-                yield (*path, index), f"{path[0]} names {quoted(column)} twice, with other bins. Keep one."
+                yield (*path, index), f"{path[-1]} names {quoted(column)} twice, with other bins. Keep one."
     if len(config.explain) > MOST_COVARIATES:
         yield (
             ("explain",),

@@ -5,7 +5,7 @@ from typing import Any
 from audit.config.schema import Config
 from audit.config.sections import Rule
 
-_MIRRORED = ("by", "against", "control", "severity")
+_MIRRORED = ("by", "against", "control", "adjust", "severity")
 
 
 def written_out(config: Config) -> Config:

@@ -43,6 +43,7 @@ _FORMS = {
         "a list of yes/no columns, or such as {column: furthest, order: [Applied, Screened, Offered]}"
     ),
     r"explain(?!\.bins)": _COVARIATES,
+    r"rules\.adjust(?!\.bins)": _COVARIATES,
     r"scan\.columns(?!\.bins)": _COVARIATES,
     r"champion$": _MODEL,
     r"alternatives\.models\.[^.]+$": _MODEL,

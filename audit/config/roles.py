@@ -10,13 +10,15 @@ from audit.config.schema import Config
 from audit.config.sections import OtherModel
 
 _OTHER = "another model's output"
-_SORTING = {"attribute", "control", "segment", "scan column", "explain column"}
+_SORTING = {"attribute", "control", "factor", "segment", "scan column", "explain column"}
 # A column may have any of the roles of one set.
 _TOGETHER = (
     {*_SORTING, "outcome", "per"},
     {"date", "control", "segment", "explain column"},
     {"date", "cluster", "explain column"},
     {"cluster", "id"},
+    {"cluster", "factor", "explain column"},
+    {"label", "factor", "explain column"},
     {"label", "explain column"},
     {"membership", "attribute", "scan column"},
     {"outcome", "per", "label"},
@@ -64,6 +66,9 @@ def dimensions(config: Config) -> Iterator[tuple[str, str, KeyPath]]:
     typed: list[tuple[str, str, KeyPath]] = []
     for index, rule in enumerate(config.rules):
         typed += [(name, "control", ("rules", index, "control", at)) for at, name in enumerate(rule.controls)]
+        typed += [
+            (one.column, "factor", ("rules", index, "adjust", at)) for at, one in enumerate(rule.adjust)
+        ]
     for index, names in enumerate(config.segments):
         typed += [(name, "segment", ("segments", index, at)) for at, name in enumerate(names)]
     typed += [(one.column, "explain column", ("explain", at)) for at, one in enumerate(config.explain)]

@@ -10,6 +10,7 @@ from audit.config.sections import OVERALL, Rule
 
 # These set a group's scores against those of the rest.
 _AGAINST_THE_REST = ("bpsn_auc", "bnsp_auc")
+MOST_FACTORS = 30
 _NEEDS = {
     "label": "a label. Name the column of true outcomes in `label`",
     "decision": "a prediction. Name its column in `prediction`, or give `score` a threshold",
@@ -45,7 +46,7 @@ def rule_problems(config: Config) -> Iterator[Problem]:
         if message := metric_problem(config, rule.metric, rule.class_):
             yield ("rules", index, "metric"), message
             continue
-        for check in (_limits, _direction, _options, _scope):
+        for check in (_limits, _direction, _options, _adjusting, _scope):
             for key, message in check(config, rule):
                 yield ("rules", index, key), message
 
@@ -136,8 +137,29 @@ def _options(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
         yield (
             "control",
             "control takes rows to be independent, so it cannot go with data.cluster. Remove one, "
-            "or audit each stratum with `segments`.",
+            "or use `adjust` in place of control.",
         )
+
+
+def _adjusting(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
+    if not rule.adjust:
+        return
+    metric, columns = config.metric(rule.metric), [fold(config.column_of(f)) for f in config.factors(rule)]
+    own = config.outcomes[metric.name].column if metric.is_outcome else None
+    if metric.name in ("prevalence", "mean_label") and config.label:
+        own = config.label.column
+    if not (metric.is_rate or metric.is_mean):
+        yield "adjust", f"adjust works on a rate or a plain mean, and {metric.name} is not one. Remove it."
+    elif not rule.compares_groups:
+        yield "adjust", "adjust changes how groups are compared. Add a ratio or difference limit."
+    elif own and fold(own) in columns:
+        yield "adjust", f"allowing for {quoted(own)}, {metric.name} cannot differ. Take it out of adjust."
+    if len(rule.adjust) > MOST_FACTORS:
+        yield "adjust", f"adjust has {len(rule.adjust)} columns, and the limit is {MOST_FACTORS}. Keep fewer."
+    if rule.control:
+        yield "adjust", "adjust cannot go with control. Move the control's columns into adjust."
+    if config.data.weight:
+        yield "adjust", "adjust takes each row to count alike, so it cannot go with data.weight. Remove one."
 
 
 def _scope(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
@@ -149,13 +171,14 @@ def _scope(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
                 yield "by", f"there is no attribute {quoted(unknown[0])}. {hint}"
             else:
                 yield "by", f"[{', '.join(typed)}] is not among the intersections. Add it there."
-    groupings, controls = config.groupings_of(rule), set(config.controls(rule))
+    groupings, controls = config.groupings_of(rule), set(config.held_fixed(rule))
+    holding = "adjust" if rule.adjust else "control"
     on_overall = () in map(config.grouping, rule.by or ())
     if not any(groupings) and not rule.by and config.attributes:
         if own := [name for name in config.attributes if name in controls]:
             yield (
-                "control",
-                f"{own[0]} cannot be compared within its own groups. Name another column as control.",
+                holding,
+                f"{own[0]} cannot be compared within its own groups. Name another column as {holding}.",
             )
         else:
             yield "by", f"the rule {quoted(rule.title)} applies to no attribute. Name one in `by`."
@@ -172,7 +195,7 @@ def _scope(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
         if rule.metric == "representation" and not config.population(grouping):
             yield "by", f"{name} has no `population`, so it has no representation. Take it out of `by`."
         elif controls & set(grouping):
-            yield "control", f"{name} cannot be compared within its own groups. Take it out of `by`."
+            yield holding, f"{name} cannot be compared within its own groups. Take it out of `by`."
         elif len(grouping) == 1 and (faults := list(_shared_rows(config, rule, name))):
             yield from faults
         elif rule.compares_groups:
@@ -185,7 +208,9 @@ def _shared_rows(config: Config, rule: Rule, name: str) -> Iterator[tuple[str, s
     leave_out = f"name only other attributes than {name} in the rule's `by`"
     if options.probabilities:
         start = f"{name} is given as probabilities"
-        for key in (key for key in ("control", "max_worsening") if getattr(rule, key) is not None):
+        for key in (
+            key for key in ("control", "adjust", "max_worsening") if getattr(rule, key) not in (None, ())
+        ):
             yield key, f"{start}, which cannot go with {key}. Remove {key}, or {leave_out}."
         if not (metric.is_rate or metric.is_mean):
             yield (

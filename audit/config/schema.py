@@ -14,7 +14,7 @@ from audit.config.sections import (
     Attribute,
     Caps,
     ClassColumnKey,
-    Covariate,
+    Covariates,
     Data,
     Expect,
     FailOn,
@@ -86,10 +86,7 @@ class Config(Section):
     )
     cap: Caps = described("Tames the heavy tails of a regression.", Caps())
     champion: OtherModel | None = described("The model that is being replaced.")
-    explain: Annotated[
-        tuple[Annotated[Covariate, BeforeValidator(short_for("column"), Text | Covariate)], ...],
-        BeforeValidator(as_list),
-    ] = described("Columns that may account for a gap.", ())
+    explain: Covariates = described("Columns that may account for a gap.", ())
     alternatives: Alternatives | None = described("Other cut-offs and models to try under the same rules.")
 
     @property
@@ -141,6 +138,13 @@ class Config(Section):
     def controls(self, rule: Rule) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(self.dimension, rule.controls)))
 
+    def factors(self, rule: Rule) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.dimension(factor.column) for factor in rule.adjust))
+
+    def held_fixed(self, rule: Rule) -> tuple[str, ...]:
+        """What a rule allows for, in either way."""
+        return *self.controls(rule), *self.factors(rule)
+
     def grouping(self, typed: tuple[str, ...]) -> tuple[str, ...] | None:
         """The grouping that an entry of a rule's `by` names. The whole data set is ()."""
         names = {self.attribute_name(part) for part in typed}
@@ -154,7 +158,7 @@ class Config(Section):
             chosen = [
                 grouping
                 for grouping in self.groupings
-                if not set(self.controls(rule)) & set(grouping)
+                if not set(self.held_fixed(rule)) & set(grouping)
                 and (rule.metric != "representation" or self.population(grouping))
             ]
         return list(dict.fromkeys([*chosen, ()] if "change" in rule.limits else chosen))

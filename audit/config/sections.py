@@ -199,7 +199,13 @@ Bins = Annotated[tuple[float, ...], BeforeValidator(as_list)]
 
 class Covariate(Section):
     column: Name
-    bins: Bins | None = described("Rising edges. Default for a number: its quintiles. [] keeps its values.")
+    bins: Bins | None = described("Rising edges. [] keeps each value.")
+
+
+Covariates = Annotated[
+    tuple[Annotated[Covariate, BeforeValidator(short_for("column"), Text | Covariate)], ...],
+    BeforeValidator(as_list),
+]
 
 
 class Attribute(Section):
@@ -264,7 +270,9 @@ class Rule(Section):
     )
     against: Against | None = None
     severity: Severity = "fail"
+    at_limit: Literal["pass", "breach"] = described("What a figure exactly on a limit is.", "pass")
     control: NameOrNames | None = described("One or more columns to compare within, such as the job.")
+    adjust: Covariates = described("Columns that a regression allows for, such as grade and tenure.", ())
     class_: Name | None = described("Multiclass only. Default: each class.", alias="class")
     rationale: Text | None = None
     adverse_impact: bool = described("Adds Z, Fisher's exact p and the shortfall to each ratio.", False)

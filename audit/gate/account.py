@@ -59,7 +59,10 @@ class Account:
         for is_case in self._kinds_of_case():
             lost = {need: ledger.in_groups(share * is_case) for need, share in ledger.lacking.items()}
             cases = ledger.in_groups(is_case)
-            lost["counterpart"] = (cases - sum(lost.values())) * self._share_with_no_counterpart
+            joint = self.check.comparison.joint
+            lost[joint.loss if joint else "counterpart"] = (
+                cases - sum(lost.values())
+            ) * self._share_not_compared
             lost["membership"] = ledger.perhaps_members(is_case)
             yield cases + lost["membership"], lost
 
@@ -87,17 +90,20 @@ class Account:
         return np.isin(cell_table(shape, plan.task == "multiclass", self.class_), hits + misses)
 
     @cached_property
-    def _share_with_no_counterpart(self) -> Floats:
-        """Under a control, the share of each group's cases that lie in strata with nobody to compare."""
+    def _share_not_compared(self) -> Floats:
+        """Of each group's cases, those that an adjusted comparison leaves out."""
         check, ledger = self.check, self.ledger
-        if not check.comparison.has_control:
+        comparison, grouping = check.comparison, check.grouping
+        if not comparison.is_adjusted:
             return np.zeros(len(ledger.layout))
-        cases, grouping = check.comparison.group.strata.cases, check.grouping
-        compared = (check.comparison.share_compared(grouping.known) * cases).sum(axis=1)
-        shares = np.nan_to_num(1 - compared / cases.sum(axis=1))
-        # With no other group or no reference at all, the control is not the cause.
+        shares = comparison.share_lost.copy()
+        if comparison.has_control:
+            cases = comparison.group.strata.cases
+            compared = (comparison.share_compared(grouping.known) * cases).sum(axis=1)
+            shares = np.nan_to_num(1 - compared / cases.sum(axis=1))
+        # With no other group or no reference at all, the adjustment is not the cause.
         is_alone = grouping.per_slice(grouping.known & (grouping.n > 0))[grouping.slice_of] < 2
-        shares[is_alone | ((check.test.against == "reference") & (check.comparison.reference < 0))] = 0
+        shares[is_alone | ((check.test.against == "reference") & (comparison.reference < 0))] = 0
         by_identity = {grouping.identity(entry): share for entry, share in enumerate(shares.tolist())}
         identities = (
             (key, *(ledger.segment(at) or {}).values()) for at, key in enumerate(ledger.layout.keys)

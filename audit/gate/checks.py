@@ -53,7 +53,8 @@ class Check:
         comparison, gap = self.comparison, self.test.ignore_gap_below
         sides = np.zeros(len(self.grouping), int)
         for side, limit in self.test.limits.items():
-            sides[self._sign(comparison.value, limit, self.test.measure) == side] = side
+            sign = self._sign(comparison.value, limit, self.test.measure)
+            sides[(sign == side) | ((sign == 0) & self.test.breaches_at_limit)] = side
         if gap:
             above, below = (self._sign(comparison.difference.value, end, "difference") for end in (gap, -gap))
             sides[(above < 0) & (below > 0)] = 0
@@ -63,7 +64,7 @@ class Check:
         """The same for figures that are only supposed."""
         sides = np.zeros(len(values), int)
         for side, limit in self.test.limits.items():
-            sides[side * (values - limit) > _ROUNDING] = side
+            sides[side * (values - limit) > (-_ROUNDING if self.test.breaches_at_limit else _ROUNDING)] = side
         return sides * ~(np.abs(differences) < (self.test.ignore_gap_below or 0) - _ROUNDING)
 
     def _sign(self, values: Floats, limit: float, measure: str) -> Floats:

@@ -15,6 +15,7 @@ from audit.stats.estimate import (
     Comparable,
     Estimate,
     Estimates,
+    Joint,
     PerEntryEstimate,
     critical_among,
 )
@@ -103,6 +104,7 @@ class Comparison:
     direction: int = 0  # says who is best
     named: Key | None = None
     paired: PerEntryEstimate | None = None  # the change from the champion, where there is a method for it
+    joint: Joint | None = None
 
     @property
     def grouping(self) -> Grouping:
@@ -115,6 +117,11 @@ class Comparison:
     @property
     def has_control(self) -> bool:
         return self.group.stratified is not None
+
+    @property
+    def is_adjusted(self) -> bool:
+        """Each pair of groups is then compared on terms of its own."""
+        return self.has_control or self.joint is not None
 
     @cached_property
     def entries(self) -> Indices:
@@ -178,7 +185,7 @@ class Comparison:
 
         def score(first: Indices, second: Indices) -> Floats:
             z = self.estimate_of(first, second, "difference").z(0, side, True)
-            if self.has_control or self.paired:
+            if self.is_adjusted or self.paired:
                 return z
             # The test of two rates claims too much for a handful, where that of one rate is exact.
             alone = self.group.estimates.take(first).z(self.other.estimates.value[second], side, True)
@@ -206,7 +213,7 @@ class Comparison:
             return named[grouping.slice_of], is_named
         if self.against != "best":
             return entries, np.zeros(len(entries), bool)
-        if self.has_control:
+        if self.is_adjusted:
             return self._strongest_rivals()
         best = self._best(self.contenders)
         return np.where(best == entries, self._best(self.eligible & (best != entries)), best), best == entries
@@ -268,7 +275,7 @@ class Comparison:
         a pass, imprecision). One, because that other may be the group itself.
         """
         crowded = np.flatnonzero(self.grouping.per_slice(among) > _ALL_RIVALS)
-        if self.has_control or not len(crowded):
+        if self.is_adjusted or not len(crowded):
             return among
         kept, merit = among.copy(), self.direction * self.group.estimates.value
         precision = np.nan_to_num(self._precision, nan=-np.inf) * (1 if most_precise else -1)
@@ -300,11 +307,12 @@ class Comparison:
             return self.group.estimates.take(own)
         if self.paired:
             return self.paired.take(own)
-        first, second = self.group.comparable.take(own), self.other.comparable.take(reference)
-        if measure != "smd":
-            return first.contrast(second, measure)
-        deviation, size = self.group.groups.deviation(self.metric)
-        return Standardized(first.contrast(second, "difference"), deviation[own], size[own])
+        if measure == "smd":
+            deviation, size = self.group.groups.deviation(self.metric)
+            return Standardized(self.estimate_of(own, reference, "difference"), deviation[own], size[own])
+        if self.joint:
+            return self.joint.contrast(own, reference, measure)
+        return self.group.comparable.take(own).contrast(self.other.comparable.take(reference), measure)
 
     @cached_property
     def estimate(self) -> Estimate:
@@ -339,6 +347,8 @@ class Comparison:
     @cached_property
     def compared_figures(self) -> tuple[Floats, Floats]:
         """The two figures that `value` compares. Under a control they are averages over the shared strata."""
+        if self.joint:
+            return self.joint.figures(self.entries, self.reference)
         estimate = self.difference
         if self.has_control and isinstance(estimate, TwoMeans):
             return estimate.first.value, estimate.second.value
@@ -347,7 +357,12 @@ class Comparison:
         )
 
     def compared_sizes(self, own: Indices, reference: Indices) -> list[tuple[Floats, Floats]]:
-        """Under a control: for each side, the rows and the cases that are really compared."""
+        """Of an adjusted comparison: for each side, the rows and the cases that are really compared."""
+        if self.joint:
+            sides = zip(
+                (self.group, self.other), (own, reference), self.joint.cases(own, reference), strict=True
+            )
+            return [(np.nan_to_num(s.groups.n[at] * cases / s.cases[1][at]), cases) for s, at, cases in sides]
         sizes = []
         for side, entries, other, others in (
             (self.group, own, self.other, reference),
@@ -380,13 +395,20 @@ class Comparison:
             counterparts(self.group.strata.cases, self.other.strata.cases),
         )
 
+    @cached_property
+    def share_lost(self) -> Floats:
+        """Of each entry's cases, those that a joint comparison leaves out."""
+        if not self.joint:
+            return np.zeros(len(self.entries))
+        return self.joint.share_lost(self.entries, self.reference, self.group.cases[1])
+
     def _enough_compared(self, own: Indices, reference: Indices) -> Mask:
         first, second = self.compared_sizes(own, reference)
         return self.group.suffices(*first) & (self.other.suffices(*second) | self.proven_ahead[reference])
 
     @cached_property
     def meets_floors(self) -> Mask:
-        if self.has_control:
+        if self.is_adjusted:
             return self._enough_compared(self.entries, self.reference) & (self.reference >= 0)
         return (
             self.group.meets_floors
@@ -394,7 +416,7 @@ class Comparison:
         )
 
     def exactly(self, entry: int, measure: str) -> Fraction | None:
-        own = self.group.fraction(entry)
+        own = None if self.joint else self.group.fraction(entry)
         if own is None or measure == "value":
             return own
         other = self.other.fraction(int(self.reference[entry]))

@@ -14,7 +14,7 @@ def adjusted(check: Check, with_strata: bool) -> dict[int, tuple[Adjusted, float
     """For each entry that has a reference: the adjusted figures, and the p-value of their homogeneity."""
     comparison = check.comparison
     if not (stratified := comparison.group.stratified):
-        return {}
+        return _joint(check) if comparison.joint else {}
     reference, measure = comparison.reference, check.test.measure
     first, second = comparison.group.strata, comparison.other.strata.take(reference)
     shared, homogeneity = first.weights(second) > 0, first.homogeneity_p(second)
@@ -56,6 +56,16 @@ def adjusted(check: Check, with_strata: bool) -> dict[int, tuple[Adjusted, float
     return {
         entry: (of(entry), finite(homogeneity[entry])) for entry in np.flatnonzero(reference >= 0).tolist()
     }
+
+
+def _joint(check: Check) -> dict[int, tuple[Adjusted, float | None]]:
+    comparison, found = check.comparison, dict[int, tuple[Adjusted, float | None]]()
+    own, other = comparison.compared_figures
+    rows = comparison.compared_sizes(comparison.entries, comparison.reference)[0][1]
+    for entry in np.flatnonzero(~np.isnan(comparison.value)).tolist():
+        figures = {"group_value": finite(own[entry]), "reference_value": finite(other[entry])}
+        found[entry] = Adjusted(**figures, rows_compared=round(rows[entry]), strata_count=0, strata=()), None
+    return found
 
 
 def _cases(strata: Strata, entry: int, place: int) -> Cases:

@@ -24,6 +24,7 @@ _CODES = {
     "date": "dates_missing",
     "membership": "membership_unknown",
     "counterpart": "nobody_to_compare",
+    "factor": "factors_missing",
     "label": "labels_uneven",
     "outcome": "outcomes_uneven",
     "decision": "decisions_uneven",

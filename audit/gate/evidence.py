@@ -153,7 +153,7 @@ class Evidence:
         side, weakest = -comparison.direction, np.full(len(self.threshold), np.inf)
         if comparison.against != "best" or side not in check.test.limits:
             return weakest
-        others = (self.judged | (comparison.is_reference & comparison.has_control)) & check.grouping.known
+        others = (self.judged | (comparison.is_reference & comparison.is_adjusted)) & check.grouping.known
         passing = np.flatnonzero(self.judged & (check.breached_side == 0))
         own, rival = comparison.pairs(passing, comparison.decisive(others, most_precise=False))
         score = check.z(own, rival, check.test.limits[side], -side, False)
@@ -194,7 +194,7 @@ class Evidence:
         floors, reference = comparison.group.floors, comparison.reference
         sizes = [(comparison.group.groups.n, comparison.group.cases[1])]
         sizes += [(comparison.other.groups.n[reference], comparison.other.cases[1][reference])]
-        if comparison.has_control:
+        if comparison.is_adjusted:
             sizes = comparison.compared_sizes(comparison.entries, reference)
         growth = np.maximum(*(np.fmax(floors.rows / rows, floors.cases / cases) for rows, cases in sizes))
         return np.maximum(np.where(comparison.meets_floors, 1, growth), 1.1)

@@ -12,7 +12,7 @@ import numpy as np
 
 from audit.common.arrays import Floats, whole
 from audit.common.text import fold
-from audit.gate import controls, impact, recent
+from audit.gate import controls, impact, recent, regressions
 from audit.gate.bounds import corrected_bounds
 from audit.gate.checks import Check
 from audit.gate.comparisons import Side
@@ -21,7 +21,7 @@ from audit.gate.study import Study
 from audit.gate.unknowns import unknown_bounds
 from audit.gate.verdicts import Allowances, decide
 from audit.plan import Scope
-from audit.result.records import Cases, Figure, Finding, GroupName, Limits, Reason, Recent
+from audit.result.records import Cases, Figure, Finding, GroupName, Limits, Reason, Recent, Regression
 from audit.stats.means import Standardized
 from audit.stats.membership import span_of
 
@@ -102,6 +102,7 @@ def _findings(
         "class_": class_,
         "stage": stage,
         "control": " × ".join(study.plan.dimensions[name].title for name in test.control) or None,
+        "adjust": tuple(map(study.plan.title_of, test.adjust)) or None,
         "against": test.against,
         "ignore_gap_below": test.ignore_gap_below,
         "verdict": "not_judged",
@@ -112,6 +113,7 @@ def _findings(
     )
     figures = _figures(evidence, bound)
     impacts, adjusted = impact.adverse_impact(check), controls.adjusted(check, in_full)
+    fits = regressions.described(check, evidence.confidence, in_full)
     unknown, weighted = unknown_bounds(evidence) if in_full else {}, _weighted(evidence)
     cases, other_cases = _cases(comparison.group), _cases(comparison.other) if test.against else []
     standing = [{1: "better", -1: "worse"}.get(way) for way in (test.harm_direction * check.lean).tolist()]
@@ -130,7 +132,7 @@ def _findings(
         if (key := (grouping.keys[entry], *(segment or {}).values())) not in ids:
             ids[key] = finding_id(test.rule, test.measure, class_, group, segment, stage)
         judged, breach = is_reference or bool(evidence.judged[entry]), bool(check.breached_side[entry])
-        why = None if judged else _why_not_judged(check, entry)
+        why = None if judged else _why_not_judged(check, entry, fits.get(entry))
         yield (
             entry,
             Finding(
@@ -153,6 +155,7 @@ def _findings(
                 adverse_impact=impacts.get(entry),
                 adjusted=adjusted[entry][0] if entry in adjusted else None,
                 homogeneity_p=adjusted[entry][1] if entry in adjusted else None,
+                regression=fits.get(entry),
                 weighted=weighted.get(entry),
                 unknown_bounds=unknown.get(entry),
                 recent=late.get(entry),
@@ -207,12 +210,14 @@ def _weighted(evidence: Evidence) -> dict[int, Figure]:
     }
 
 
-def _why_not_judged(check: Check, entry: int) -> Reason:
+def _why_not_judged(check: Check, entry: int, fit: Regression | None) -> Reason:
     comparison = check.comparison
     if comparison.set_aside[entry]:
         return "set_aside"
     if not check.grouping.known[entry] and not comparison.group.floors.judges_missing:
         return "missing_group"
+    if fit and fit.obstacle:
+        return "not_comparable"
     nobody_is_best = comparison.against == "best" and comparison.reference[entry] < 0
     undefined = comparison.group.estimates.value if nobody_is_best else comparison.value
     return "undefined" if np.isnan(undefined[entry]) else "too_small"

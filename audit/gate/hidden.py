@@ -14,6 +14,7 @@ from audit.gate.findings import Ruling
 from audit.gate.study import Study
 from audit.gate.unknowns import unknown_bounds
 from audit.result.records import PARITY, Fact, Finding, fact, finite
+from audit.stats.adjusted.model import Model
 from audit.stats.estimate import critical
 from audit.stats.membership import span_of
 
@@ -26,6 +27,8 @@ def gaps(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
         yield from pooled.together(study, gating)
     yield from _beside_no_reference(study, gating)
     yield from _in_one_stratum(study, gating)
+    yield from _once_for_each_rule([one for ruling in gating for one in _not_comparable(study, ruling.check)])
+    yield from _once_for_each_rule([one for ruling in gating for one in _among_the_zeros(study, ruling)])
     yield from _once_for_each_rule([one for ruling in gating for one in _in_the_missing_group(study, ruling)])
     if passes := [finding for ruling in gating for finding in _on_weak_probabilities(study, ruling)]:
         yield fact("probabilities_too_weak", findings=passes)
@@ -85,6 +88,43 @@ def _in_one_stratum(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
         stratum = check.grouping.slices[check.grouping.slice_of[entry]].segment
         found.append(fact("stratum_beyond_limit", **_gap(study, check, entry), segment=stratum))
     yield from _once_for_each_rule(found)
+
+
+def _not_comparable(study: Study, check: Check) -> Iterator[Fact]:
+    """Groups of some size that a regression cannot compare. Against the best, any two could hide a gap."""
+    comparison, grouping, model = check.comparison, check.grouping, check.comparison.joint
+    if not isinstance(model, Model):
+        return
+    own = np.flatnonzero(comparison.eligible & (comparison.reference >= 0))
+    reference = comparison.reference[own]
+    if comparison.against == "best":
+        own, reference = comparison.pairs(np.flatnonzero(comparison.eligible), comparison.eligible)
+        is_behind = (
+            comparison.direction * (comparison.figures[0][own] - comparison.figures[0][reference]) <= 0
+        )
+        is_told = is_behind | ~model.is_comparable(reference, own)
+        own, reference = own[is_told], reference[is_told]
+    for entry, other, obstacle in zip(own, reference, model.obstacles(own, reference), strict=True):
+        if obstacle:
+            gap = _gap(study, check, entry) | {"reference": None if other == entry else grouping.group(other)}
+            segment = grouping.slices[grouping.slice_of[entry]].segment
+            yield fact("not_comparable", **gap, segment=segment, cause=obstacle.cause, column=obstacle.column)
+
+
+def _among_the_zeros(study: Study, ruling: Ruling) -> Iterator[Fact]:
+    """A fit on logarithms leaves out amounts of zero. These are the passes that they would reverse."""
+    check, comparison, model = ruling.check, ruling.check.comparison, ruling.check.comparison.joint
+    if not (isinstance(model, Model) and model.design.not_positive.any()):
+        return
+    place, first, second = model.places(comparison.entries, comparison.reference)
+    positive = model.side_rows / (model.side_rows + model.design.not_positive)
+    shares = positive[place, first], positive[place, second]
+    with_zeros = check.side_of(comparison.value * shares[0] / shares[1], np.full(len(place), np.inf))
+    passes = ruling.evidence.judged & check.grouping.known & (check.breached_side == 0)
+    for entry in np.flatnonzero(passes & (with_zeros != 0)).tolist():
+        segment = check.grouping.slices[check.grouping.slice_of[entry]].segment
+        zeros = [float(1 - share[entry]) for share in shares]
+        yield fact("zeros_hide_gap", **_gap(study, check, entry), segment=segment, zeros=zeros)
 
 
 def _clear_breaches(study: Study, trials: Sequence[tuple[Check, Mask]]) -> Iterator[tuple[Check, int]]:

@@ -19,7 +19,7 @@ def affected(check: Check) -> Floats:
     own, benchmark = comparison.figures
     if comparison.against is None:
         benchmark = np.where(side > 0, limits.get(1, 0), limits.get(-1, 0))
-    gap = np.abs(comparison.difference.value if comparison.has_control else own - benchmark)
+    gap = np.abs(comparison.difference.value if comparison.is_adjusted else own - benchmark)
     if comparison.metric.bounds[1] > 1:  # a gap in the metric's own units, as a part of the larger figure
         gap = gap / np.maximum(np.abs(own), np.abs(benchmark))
     return np.nan_to_num(gap * comparison.group.cases[1] * (side != 0), posinf=0).round(6)
@@ -28,6 +28,9 @@ def affected(check: Check) -> Floats:
 def _excess_cases(check: Check, times: float = 1.0) -> Floats:
     """The hits beyond what the group would have at `times` the reference's rate, stratum by stratum."""
     comparison = check.comparison
+    if comparison.joint:
+        own, other = comparison.compared_figures
+        return (own - times * other) * comparison.joint.cases(comparison.entries, comparison.reference)[0]
     if not comparison.has_control:
         own, other = comparison.figures
         return (own - times * other) * comparison.group.cases[1]
@@ -56,7 +59,7 @@ def adverse_impact(check: Check) -> dict[int, AdverseImpact]:
         first, second = comparison.group.strata, comparison.other.strata.take(comparison.reference)
         assert isinstance(first, RateStrata) and isinstance(second, RateStrata)
         z = first.cochran_z(second)
-    elif not grouping.is_independent:
+    elif comparison.joint or not grouping.is_independent:
         above, below = (np.maximum(comparison.difference.z(0, way, False), 0) for way in (1, -1))
         z = above - below
     else:

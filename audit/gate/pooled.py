@@ -101,7 +101,14 @@ def _of_segments(study: Study, ruling: Ruling) -> Iterator[_Trial]:
         return
     layout, small = study.tally.layout(check.scope, test.attributes), _too_small(ruling)
     is_plain = grouping.is_independent and not grouping.given_rest
-    if is_plain and test.against not in (None, CHAMPION) and (test.metric.is_rate or test.metric.is_mean):
+    if test.adjust:
+        test = replace(test, adjust=tuple(dict.fromkeys((*test.adjust, *check.scope.segmentation))))
+    elif (
+        is_plain
+        and not check.comparison.joint
+        and test.against not in (None, CHAMPION)
+        and (test.metric.is_rate or test.metric.is_mean)
+    ):
         test = replace(test, control=tuple(dict.fromkeys((*test.control, *check.scope.segmentation))))
     by_group: dict[tuple[str | None, ...], list[int]] = {}
     for entry in np.flatnonzero(small).tolist():

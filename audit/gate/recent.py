@@ -39,9 +39,8 @@ def late_gaps(study: Study, evidence: Evidence) -> dict[int, Recent]:
 
 def has_alarm(check: Check) -> bool:
     test, grouping = check.test, check.grouping
-    return (
-        grouping.is_independent and (test.metric.is_rate or test.metric.is_mean) and test.measure != "change"
-    )
+    is_average = test.metric.is_rate or test.metric.is_mean
+    return grouping.is_independent and is_average and test.measure != "change" and not check.comparison.joint
 
 
 def _last_periods(study: Study, evidence: Evidence) -> dict[int, Recent]:

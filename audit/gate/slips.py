@@ -96,6 +96,7 @@ def _blanks(tally: Tally) -> Iterator[tuple[str, str, int]]:
     """The config's key, its column, and the rows where that is empty."""
     plan = tally.plan
     roles = {name: "control" for test in plan.tests for name in test.control}
+    roles |= {name: "adjust" for test in plan.tests for name in test.adjust if name in plan.dimensions}
     roles |= {name: "segments" for columns in plan.segmentations for name in columns}
     for name, role in roles.items():
         cells = tally.used(EVERYONE, (name,))

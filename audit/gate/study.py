@@ -8,10 +8,13 @@ from audit.common.errors import AuditError
 from audit.common.text import fold, listing, quoted
 from audit.gate.comparisons import Comparison, Side
 from audit.plan import AUDITED, CHAMPION, WHOLE, Columns, Decision, Plan, Scope, Test
+from audit.stats.adjusted.amounts import AdjustedAmounts
+from audit.stats.adjusted.decisions import AdjustedRates
 from audit.stats.clusters import ClusteredRates
-from audit.stats.estimate import PerEntryEstimate
+from audit.stats.estimate import Joint, PerEntryEstimate
 from audit.stats.groups import Context, GroupEstimates
 from audit.stats.paired import PairedRates, keeps_its_cases, paired_means
+from audit.tally.regression.design import design_of
 from audit.tally.tally import Tally
 
 
@@ -19,6 +22,7 @@ from audit.tally.tally import Tally
 class Study:
     tally: Tally
     _estimates: dict[tuple[Scope, Columns, int | None], GroupEstimates] = field(default_factory=dict)
+    _joints: dict[object, Joint] = field(default_factory=dict)
 
     @property
     def plan(self) -> Plan:
@@ -74,7 +78,28 @@ class Study:
             before = self.covering(scope._replace(decision=champion), test.metric, scope.decision)
             other = replace(group, groups=self.estimates(before, test.attributes, class_))
             paired = self.change(scope, champion, test.attributes, test.metric, class_)
-        return Comparison(group, other, test.measure, test.against, test.direction, test.reference, paired)
+        joint = self._joint(own, test, class_)
+        return Comparison(
+            group, other, test.measure, test.against, test.direction, test.reference, paired, joint
+        )
+
+    def _joint(self, scope: Scope, test: Test, class_: int | None) -> Joint | None:
+        """Tests that need the same fit share it."""
+        if not test.adjust:
+            return None
+        key = (
+            scope,
+            test.attributes,
+            test.metric.name,
+            class_,
+            test.adjust,
+            test.is_on_logs,
+            test.against == "rest",
+        )
+        if key not in self._joints:
+            design = design_of(self.tally, scope, test, class_)
+            self._joints[key] = AdjustedRates(design) if test.metric.is_rate else AdjustedAmounts(design)
+        return self._joints[key]
 
     def change(
         self,

@@ -60,9 +60,8 @@ def _cause(ruling: Ruling) -> str:
     most_groups = grouping.per_slice(grouping.known & (grouping.n > 0)).max(initial=0)
     if against not in (None, CHAMPION) and most_groups < 2:
         return "one_group"
-    if any(finding.not_judged == "too_small" for finding in ruling.findings.values()):
-        return "too_small"
-    return "undefined"
+    reasons = {finding.not_judged for finding in ruling.findings.values()}
+    return next((why for why in ("not_comparable", "too_small") if why in reasons), "undefined")
 
 
 def _rows(counts: Floats, class_: int | None) -> Floats:
@@ -80,7 +79,7 @@ def _judged_rows(ruling: Ruling, by_class: bool) -> Floats:
     if comparison.against in ("reference", "best"):
         taking_part[comparison.reference[taking_part]] = True
     if not (stratified := comparison.group.stratified):
-        return _rows(grouping.aggregates.counts.rows, class_) * taking_part
+        return _rows(grouping.aggregates.counts.rows, class_) * taking_part * (1 - comparison.share_lost)
     compared = comparison.share_compared(taking_part) * _rows(stratified.aggregates.counts.rows, class_)
     return compared.sum(axis=1) * taking_part
 

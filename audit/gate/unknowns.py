@@ -15,7 +15,7 @@ from audit.tally.aggregates import Counts
 def unknown_bounds(evidence: Evidence) -> dict[int, UnknownBounds]:
     check, comparison, grouping = evidence.check, evidence.check.comparison, evidence.check.grouping
     rate, measure = comparison.group.groups.rate(comparison.metric), check.test.measure
-    if not rate or comparison.has_control or measure == "change" or grouping.is_uncertain:
+    if not rate or comparison.is_adjusted or measure == "change" or grouping.is_uncertain:
         return {}
 
     def unknown(counts: Counts) -> Counts:

@@ -143,6 +143,8 @@ def _measures_the_same(finding: Finding, config: Config) -> bool:
     controls = {fold(name) for name in (finding.control or "").split(" × ") if name}
     if controls != set(map(fold, config.controls(rule))):
         return False
+    if set(map(fold, finding.adjust or ())) != set(map(fold, config.factors(rule))):
+        return False
     if finding.against != config.against(rule, grouping):
         return False
     named = tuple(fold(name or "") for name in (finding.reference or {}).values())

@@ -104,6 +104,7 @@ class Dimension:
     is_stratum: bool = False  # rows are only compared within it, so it may have many levels
     bin_above: int | None = None  # with more distinct numbers than this, it gets its quintiles
     is_unknown: Callable[[str], bool] | None = None  # tells the names whose rows have no group
+    may_be_number: bool = False  # a regression takes it as one, if that is what it holds
 
 
 class Floors(NamedTuple):
@@ -142,10 +143,21 @@ class Test:
     direction: int  # 1 where higher is better, -1 where lower is, and 0 where that is not known
     harm_direction: int
     control: Columns = ()
+    adjust: Columns = ()  # names among the plan's dimensions or its numbers
     class_: str | None = None
     ignore_gap_below: float | None = None
     adverse_impact: bool = False
     fail_on: FailOn = "breach"
+    breaches_at_limit: bool = False
+
+    @property
+    def is_adjusted(self) -> bool:
+        """Whether it compares something other than the groups' own figures."""
+        return bool(self.control or self.adjust)
+
+    @property
+    def is_on_logs(self) -> bool:
+        return bool(self.adjust) and self.measure == "ratio" and not self.metric.is_rate
 
     @property
     def gates(self) -> bool:
@@ -194,6 +206,7 @@ class Plan:
     trend: str | None
     segmentations: list[Columns] = field(default_factory=list)
     covariates: Columns = ()
+    numbers: dict[str, Dimension] = field(default_factory=dict)  # what `adjust` takes as numbers
     scan: Scan | None = None
     alternatives: Alternatives | None = None
     # Only `verify` sets this, to recompute a report from before 0.3.0. No config can.
@@ -261,3 +274,11 @@ class Plan:
         dimension = self.dimensions[name]
         binned = replace(dimension, options=dimension.options.model_copy(update={"bins": bins}))
         return replace(self, dimensions=self.dimensions | {name: binned})
+
+    def with_number(self, name: str) -> "Plan":
+        """The rows are no longer grouped by that dimension."""
+        others = {own: dimension for own, dimension in self.dimensions.items() if own != name}
+        return replace(self, dimensions=others, numbers=self.numbers | {name: self.dimensions[name]})
+
+    def title_of(self, name: str) -> str:
+        return (self.numbers.get(name) or self.dimensions[name]).title

@@ -46,6 +46,7 @@ def compile_plan(config: Config, old_gate: bool = False) -> Plan:
     for name in (*controls, *(name for names in config.segmentations for name in names)):
         dimensions.setdefault(name, Dimension(name, name, Attribute(), is_stratum=True))
     covariates = [_covariate(config, dimensions, column, "explain") for column in config.explain]
+    tests = [test for rule in config.rules for test in _tests(config, rule, dimensions)]
     return Plan(
         task=config.task,
         positive_is=config.positive_is,
@@ -54,7 +55,7 @@ def compile_plan(config: Config, old_gate: bool = False) -> Plan:
         scan=_scan(config, dimensions),
         dimensions=dimensions,
         groupings=config.groupings,
-        tests=[test for rule in config.rules for test in _tests(config, rule)],
+        tests=tests,
         design=Design(config.data.count, config.data.weight, config.data.cluster, config.data.id),
         floors=Floors(
             config.min_group_size,
@@ -132,8 +133,21 @@ def _scan(config: Config, dimensions: dict[str, Dimension]) -> Scan | None:
     return Scan(metric, config.direction(metric), scan.class_, scan.depth, groupings)
 
 
-def _tests(config: Config, rule: Rule) -> Iterator[Test]:
+def _factor(config: Config, dimensions: dict[str, Dimension], factor: Covariate) -> str:
+    """Adds a column to adjust for, and gives its name among the dimensions."""
+    title = config.dimension(factor.column)
+    if title in config.attributes and (factor.bins is None or config.options_of(title).columns):
+        return title
+    own, name = config.options_of(title), f"adjust: {fold(title)} {factor.bins}"
+    options = Attribute(bins=factor.bins or (), missing=own.missing, age_on=own.age_on)
+    column, may_be_number = config.column_of(title), factor.bins is None
+    dimensions.setdefault(name, Dimension(title, column, options, True, may_be_number=may_be_number))
+    return name
+
+
+def _tests(config: Config, rule: Rule, dimensions: dict[str, Dimension]) -> Iterator[Test]:
     metric = config.metric(rule.metric)
+    factors = tuple(dict.fromkeys(_factor(config, dimensions, factor) for factor in rule.adjust))
     for attributes in config.groupings_of(rule):
         for measure, ends in config.limits(rule).items():
             against = {"value": None, "change": CHAMPION}.get(measure, config.against(rule, attributes))
@@ -156,10 +170,12 @@ def _tests(config: Config, rule: Rule) -> Iterator[Test]:
                 direction=config.direction(metric),
                 harm_direction=config.harm_direction(metric),
                 control=config.controls(rule) if between_groups else (),
+                adjust=factors if between_groups else (),
                 class_=rule.class_,
                 ignore_gap_below=rule.ignore_gap_below if measure == "ratio" else None,
                 adverse_impact=rule.adverse_impact and measure == "ratio",
                 fail_on=config.fail_on(rule),
+                breaches_at_limit=rule.at_limit == "breach",
             )
 
 

@@ -304,7 +304,7 @@ class _Editor:
         group, segment = finding.group, finding.segment
         if (segment and self.withheld.segments) or (finding.stage and self.withheld.stages):
             return False
-        if finding.control and not self.shows_strata:
+        if finding.adjust or (finding.control and not self.shows_strata):
             return False
         if finding.measure not in ("value", "ratio", "difference", "smd", "change"):
             return False
@@ -403,6 +403,7 @@ class _Editor:
             "segments": full.segments and self.withheld.segments,
             "stages": full.stages and self.withheld.stages,
             "comparisons under a control": any(f.control for f in full.findings) and not self.shows_strata,
+            "comparisons by regression": any(finding.adjust for finding in full.findings),
             "figures by period": full.periods and self.withheld.periods,
             "the figures of the score": self.lacks_scores,
             "the figures of the regression": self.lacks_amounts,

@@ -25,7 +25,7 @@ FINDING_COLUMNS = (
     *("scope", "recent_breach", "began", "recent_value", "cases", "cases_total", "reference_cases"),
     *("reference_cases_total", "adjusted_group_value", "adjusted_reference_value", "homogeneity_p"),
     *("weighted_value", "unknown_lowest", "unknown_highest", "unknown_holds", "gap_remaining", "gap_mix"),
-    "baseline_value",
+    *("baseline_value", "adjust"),
 )
 EXPLANATION_COLUMNS = (
     *("id", "rule", "attribute", "group", "class", "segment", "stage"),
@@ -125,6 +125,7 @@ def finding_row(f: Finding, audit_verdict: str, name: str, period: str | None) -
         *((unknown.lowest, unknown.highest, unknown.holds) if unknown else (None, None, None)),
         *((f.explanation.remaining.value, f.explanation.mix.value) if f.explanation else (None, None)),
         f.baseline and f.baseline.value,
+        f.adjust and ", ".join(f.adjust),
     )
 
 

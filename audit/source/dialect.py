@@ -1,7 +1,7 @@
 """The few pieces of SQL that the engines spell differently. Everything else is common to all three."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlglot import exp
@@ -24,9 +24,11 @@ class Dialect:
     _instant: str
     _from_epoch: str
     _local: str
+    _look_up: str
     _joined: str = "ARRAY_TO_STRING({}, {})"
     _zone_prefix: str = ""
     lower: str = "LOWER({})"
+    _fence: str = ""
 
     def identifier(self, name: str) -> str:
         return exp.to_identifier(name, quoted=True).sql(self.name)
@@ -50,6 +52,17 @@ class Dialect:
 
     def double(self, sql: str) -> str:
         return f"CAST({sql} AS {self.double_type})"
+
+    def look_up(self, values: Sequence[float], place: str) -> str:
+        """The value at a place, counted from 0. The values must be finite."""
+        if len(set(values)) == 1:
+            return self.number(values[0])
+        return self._look_up.format(",".join(repr(float(value)) for value in values), f"{place} + 1")
+
+    def adding(self, rows: str, **columns: str) -> str:
+        """The rows with more columns, each worked out once however often it is used."""
+        added = ", ".join(f"{sql} AS {name}" for name, sql in columns.items())
+        return f"SELECT given.*, {added} FROM ({rows}) given{self._fence}"
 
     def try_double(self, text: str) -> str:
         if self.name == "duckdb":
@@ -106,6 +119,7 @@ DUCKDB = Dialect(
     "TRY_CAST({} AS TIMESTAMPTZ)",
     "TO_TIMESTAMP({})",
     "{} AT TIME ZONE {}",
+    "(CAST('[{}]' AS DOUBLE[]))[{}]",
 )
 POSTGRES = Dialect(
     "postgres",
@@ -118,6 +132,8 @@ POSTGRES = Dialect(
     "CAST({} AS TIMESTAMPTZ)",
     "TO_TIMESTAMP({})",
     "{} AT TIME ZONE {}",
+    "(CAST('{{{}}}' AS DOUBLE PRECISION[]))[{}]",
+    _fence=" OFFSET 0",
     # A bare CET is an abbreviation, with no summer time. After a colon it can only be the zone of that name.
     _zone_prefix=":",
 )
@@ -134,5 +150,6 @@ SPARK = Dialect(
     # By way of the epoch, so that the session's own time zone plays no part.
     "CONVERT_TIMEZONE('UTC', {1}, TIMESTAMP_NTZ '1970-01-01 00:00:00' "
     "+ INTERVAL '0.000001' SECOND * UNIX_MICROS({0}))",
+    "ELEMENT_AT(CAST(SPLIT('{}', ',') AS ARRAY<DOUBLE>), {})",
     _joined="ARRAY_JOIN({}, {})",
 )

@@ -31,6 +31,8 @@ HEADER_CURE = (
 class Engine(NamedTuple):
     dialect: Dialect
     batches: Callable[[str], Iterator[Batch]]
+    # For rows that are read many times: a query that gives them more cheaply. A server is never written to.
+    keep: Callable[[str], str] = lambda sql: sql
 
     def rows(self, sql: str) -> list[Sequence[Any]]:
         return [row for batch in self.batches(sql) for row in batch]

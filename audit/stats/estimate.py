@@ -49,6 +49,28 @@ class Estimates(Estimate, Comparable, Protocol):
         """Larger where the value is better known."""
 
 
+class Joint(Protocol):
+    """A comparison that is made from both groups' rows together, and not from each one's own figure.
+
+    Its methods take an entry and its reference, pair by pair. The reference -1 is none.
+    """
+
+    @property
+    def loss(self) -> str:
+        """What a case lacks that is left out."""
+
+    def contrast(self, own: Indices, reference: Indices, measure: str) -> Estimate: ...
+
+    def figures(self, own: Indices, reference: Indices) -> tuple[Floats, Floats]:
+        """The two that are compared."""
+
+    def cases(self, own: Indices, reference: Indices) -> tuple[Floats, Floats]:
+        """On each side, those that are really compared."""
+
+    def share_lost(self, own: Indices, reference: Indices, cases: Floats) -> Floats:
+        """Of each entry's cases. `cases` has those of all the entries."""
+
+
 @dataclass(frozen=True)
 class PerEntry:
     """Every array field starts with one place per entry."""

@@ -46,7 +46,7 @@ class Means(PerEntry):
     df: Floats
     log: bool = False
     bounds: tuple[float, float] = (-np.inf, np.inf)
-    unsteady: float = UNSTEADY
+    unsteady: Floats | float = UNSTEADY
     stretch_low: Floats | float = 1.0
     stretch_high: Floats | float = 1.0
 

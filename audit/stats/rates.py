@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import betainc, ndtri
 
 from audit.common.arrays import Floats
-from audit.stats.estimate import Interval, Limit, PerEntry, contrast, critical, invert
+from audit.stats.estimate import Interval, Limit, PerEntry, contrast, critical, invert, normal_score
 from audit.tally.aggregates import Counts
 
 LOG_RANGE = 40.0
@@ -77,6 +77,7 @@ class TwoRates:
     n2: Floats
     measure: str
     second_runs_high: bool = False
+    df: Floats | None = None  # where the sizes rest on a variance that is itself estimated
 
     @property
     def value(self) -> Floats:
@@ -115,7 +116,8 @@ class TwoRates:
             q1 = _likeliest_under_difference(p1, n1, p2, n2, hypothesis)
             q2, gap, scale = q1 - hypothesis, p1 - p2 - hypothesis, 1.0
         variance = np.maximum(q1 * (1 - q1), 0) / n1 + scale * np.maximum(q2 * (1 - q2), 0) / n2
-        return np.where(gap == 0, 0 * (n1 + n2), gap / np.sqrt(variance * (n1 + n2) / (n1 + n2 - 1)))
+        score = np.where(gap == 0, 0 * (n1 + n2), gap / np.sqrt(variance * (n1 + n2) / (n1 + n2 - 1)))
+        return score if self.df is None else normal_score(score, self.df)
 
 
 def _likeliest_under_ratio(p1: Floats, n1: Floats, p2: Floats, n2: Floats, ratio: Limit) -> Floats:

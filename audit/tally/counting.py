@@ -17,6 +17,7 @@ from audit.tally.cells import Cells, Keys, grouped, widest
 from audit.tally.dates import Window
 from audit.tally.encoding import Encoding
 from audit.tally.levels import number_cure
+from audit.tally.regression import factors
 from audit.tally.rows import UNPARSED, Rows
 from audit.tally.signs import survey_signs
 from audit.tally.tally import Tally
@@ -28,10 +29,11 @@ _FEW_KEYS, _FEW_CROSSINGS = 4, 200
 
 
 def count(plan: Plan, source: Source, where_place: str, window: Window) -> Tally:
-    rows = survey_thousands(survey_signs(with_ages(Rows(plan, source, where_place))))
+    rows = survey_thousands(survey_signs(with_ages(factors.with_numbers(Rows(plan, source, where_place)))))
     rows, days = surveys.survey_dates(rows, window)
     rows = surveys.with_quintiles(rows, surveys.many_numbers(rows.first(limits.HEAD)))
     kinds = surveys.kinds_in_head(rows)
+    factors.check_size(rows.plan, dict(zip(rows.keys, kinds, strict=True)))
     rows = surveys.with_cutoffs(rows)
     variables = Variables.of(rows.plan, source.engine.dialect, cache(partial(surveys.origin, rows)))
 
@@ -48,6 +50,7 @@ def count(plan: Plan, source: Source, where_place: str, window: Window) -> Tally
     _check(rows, cells)
 
     encoding = Encoding.of(rows, cells, sets)
+    factors.check_size(rows.plan, {name: len(levels.keys) for name, levels in encoding.levels.items()})
     cells = encoding.clean(cells)
     ends = np.searchsorted(cells["set"], np.arange(len(sets) + 1))
     by_set = {keys: cells.take(slice(ends[index], ends[index + 1])) for index, keys in enumerate(sets)}
@@ -72,6 +75,7 @@ def _sets(rows: Rows) -> list[Keys]:
         crossed = [plan.covariates] if surveys.cross_cheaply(rows) else [(name,) for name in plan.covariates]
         wanted += [(*columns, *covariates) for columns in wanted for covariates in crossed]
     wanted += [(*segmentation, *columns) for segmentation in plan.segmentations for columns in wanted]
+    wanted += [(name,) for test in plan.tests for name in test.adjust if name in plan.dimensions]
     wanted += plan.scan.groupings if plan.scan else []
     return widest([tuple(dict.fromkeys(rows.keys[name] for name in columns)) for columns in wanted])
 

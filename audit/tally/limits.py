@@ -15,3 +15,8 @@ REST_CELLS = 30_000_000
 # Beyond these, a segment or a period holds only the metrics that the rules are about.
 FULL_SEGMENT_ENTRIES = 2_000
 FULL_PERIOD_ENTRIES = 20_000
+
+# Of a regression: its columns, the groups that it compares, and its columns squared times its slices.
+MODEL_COLUMNS = 200
+MODEL_GROUPS = 30
+MODEL_CELLS = 4_000_000

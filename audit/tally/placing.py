@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from audit.catalog.metrics import Mean, Metric, RatioOfSums
+from audit.common.arrays import Indices
 from audit.plan import Decision
 from audit.source.table import Engine
 from audit.tally.aggregates import cell_table, hits_and_misses
@@ -14,7 +15,7 @@ from audit.tally.cells import Cells
 from audit.tally.encoding import Encoding
 from audit.tally.layout import Layout
 from audit.tally.scores.histogram import POSITIVE, UNLABELLED
-from audit.tally.variables import Variables
+from audit.tally.variables import Variable, Variables
 
 Quotient = tuple[str, str]  # the SQL of a row's part in a figure's numerator, and in its denominator
 
@@ -38,15 +39,31 @@ class Placing:
             return x, n
         if not isinstance(metric.estimator, Mean | RatioOfSums):
             return None
-        variable = self.variables.defined[self.variables.by_model[model][metric.estimator.variable]]
-        value = variable.terms[0]
-        if variable.when_positive:
-            value = (
-                f"CASE WHEN y = {POSITIVE} THEN {variable.when_positive[0]} WHEN y <> {UNLABELLED} THEN "
-                f"{value} END"
-            )
+        value, variable = self.value(metric, model), self._variable(metric, model)
         per = variable.terms[1] if isinstance(metric.estimator, RatioOfSums) else "1"
         return f"COALESCE({value}, 0)", f"CASE WHEN {value} IS NULL THEN 0 ELSE {per} END"
+
+    def value(self, metric: Metric, model: str) -> str:
+        """What a row adds to a rate, a mean or a quantile. NULL where it is not among the cases."""
+        if rate := metric.rate(self.encoding.plan.positive_is):
+            hits, misses = (", ".join(map(str, cells)) for cells in hits_and_misses(rate))
+            return f"CASE WHEN cell0 IN ({hits}) THEN 1 WHEN cell0 IN ({misses}) THEN 0 END"
+        variable = self._variable(metric, model)
+        if not variable.when_positive:
+            return variable.terms[0]
+        return (
+            f"CASE WHEN y = {POSITIVE} THEN {variable.when_positive[0]} "
+            f"WHEN y <> {UNLABELLED} THEN {variable.terms[0]} END"
+        )
+
+    def _variable(self, metric: Metric, model: str) -> Variable:
+        return self.variables.defined[self.variables.by_model[model][metric.variables[0]]]
+
+    def with_level(self, rows: str, dimension: str, name: str) -> str:
+        """Adds each row's level of a dimension, as a column of that name. An empty cell is level 0."""
+        key, codes = self.encoding.rows.keys[dimension], self.encoding.levels[dimension].codes
+        spellings = Cells({key: np.array(list(codes), object)})
+        return self.joined(rows, [key], spellings, {name: np.array(list(codes.values()), int) + 1})
 
     def rows(self, decision: Decision, decisions: Sequence[Decision], class_: int | None = None) -> str:
         """The rows that the decision uses, with `y`, and `cell0`... for their cell under each decision."""
@@ -61,8 +78,9 @@ class Placing:
             columns[f"cell{index}"] = table[cells["y"], encoding.decided(cells, one)["p"]]
         return self.joined(encoding.rows.used, keys, cells, columns)
 
-    def in_entries(self, rows: str, layout: Layout, cells: Cells, with_rest: bool) -> str:
-        """Each row once for every entry that holds it, with `entry` and `slice`."""
+    def in_entries(self, rows: str, layout: Layout, cells: Cells, with_rest: bool, **more: Indices) -> str:
+        """Each row once for every entry that holds it, with `entry`, `slice` and `more`, which are by entry.
+        The rests follow the groups."""
         cell, entry = layout.members(cells)
         if with_rest:
             rest_cell, rest_entry = layout.members(cells, rest=True)
@@ -70,6 +88,7 @@ class Placing:
         keys = [self.encoding.rows.keys[name] for name in (*layout.slicing.segmentation, *layout.attributes)]
         keys += [] if layout.slicing.periods is None else ["period"]
         columns = {"entry": entry, "slice": layout.slice_of[entry % len(layout)]}
+        columns |= {name: values[entry] for name, values in more.items()}
         return self.joined(rows, keys, Cells({key: cells[key][cell] for key in keys}), columns)
 
     def joined(self, rows: str, keys: Sequence[str], cells: Cells, columns: dict[str, Any]) -> str:

@@ -56,6 +56,11 @@ class Rows:
         return {name: f"k{index}" for index, name in enumerate(self.plan.dimensions)}
 
     @cached_property
+    def factors(self) -> dict[str, str]:
+        """The SQL name of each number that a regression allows for."""
+        return {name: f"factor{index}" for index, name in enumerate(self.plan.numbers)}
+
+    @cached_property
     def _numbers(self) -> dict[str, Number]:
         plan, named = self.plan, dict[str, Number]()
         for name, column in (("repeats", plan.design.count), ("weight", plan.design.weight)):
@@ -74,6 +79,7 @@ class Rows:
                 named[f"{key}_outcome{place}"] = Number(outcome.column)
                 if outcome.per:
                     named[f"{key}_per{place}"] = Number(outcome.per)
+        named |= {key: Number(plan.numbers[name].column) for name, key in self.factors.items()}
         for name, key in self.keys.items():
             dimension = plan.dimensions[name]
             options = dimension.options
@@ -128,6 +134,9 @@ class Rows:
             elif name == "weight" or "_per" in name:
                 kind = "a weight" if name == "weight" else "an amount to divide by"
                 yield column, f"{name} < 0 OR ({self._unparsed(name)})", f"{kind}: a number of 0 or more"
+            elif name in self.factors.values():
+                cure = f"If its values are categories, adjust for {{column: {column}, bins: []}}"
+                yield column, self._unparsed(name), f"a number, as most of its values are. {cure}"
             elif checked:
                 yield column, self._unparsed(name), "a number of ordinary size"
 

@@ -60,7 +60,9 @@ def _where_to_look(story: Story, lead: Finding) -> str:
     if lead.measure == "change":
         return f"Keep the current model until the new one's loss for {whom} is mended."
     if alike and not alike.breach:
-        return f"Ask why {whom} are spread differently over {alike.control}."
+        return f"Ask why {whom} are spread differently over {voice.factors(alike)}."
+    if lead.adjust:
+        return f"Read the files of {whom} who fall furthest short. “bias-audit review” lists them."
     if lead.stage:
         return (
             f"Review how the step {lead.stage} is decided{there}, and whether another way would serve as "

@@ -9,6 +9,7 @@ from audit.words.figures import plural
 from audit.words.names import (
     VERDICTS,
     capital,
+    column_name,
     in_period,
     label,
     lower,
@@ -109,7 +110,7 @@ def _against_limit(finding: Finding, voice: Voice) -> str:
     if finding.measure == "value":
         return f"It should be {allowed}."
     name, shown = MEASURES[finding.measure], numbers.value_and_interval(voice, finding)
-    if not finding.control:
+    if not finding.is_adjusted:
         return f"The {name} is {shown}, and should be {allowed}."
     own, other = numbers.pair(voice, finding)
     both = f"{capital(voice.allowing(finding))}, it is {own} against {other}." if finding.adjusted else ""
@@ -196,21 +197,35 @@ def why_not_judged(finding: Finding, voice: Voice) -> str:
         return f"the group is under {config.min_group_share * 100:g}% of the rows, and is set aside"
     if finding.not_judged == "missing_group":
         return "rows with no known group are only shown"
-    if finding.not_judged == "not_comparable":
-        return "the groups are too unlike in what is allowed for"
+    if finding.regression and finding.regression.obstacle:
+        return obstacle(finding.regression.obstacle, finding.regression.unlike_in)
     if finding.not_judged == "too_small":
         return _too_small(finding, voice)
     if finding.group_value is None:
         return "there is no figure"
     if finding.reference_value is None:
         return "there is no figure to compare it with"
-    if finding.control:
+    if finding.is_adjusted:
         return f"{voice.allowing(finding)}, there is nobody to compare"
     if finding.measure != "ratio":
         return f"the {MEASURES[finding.measure]} is undefined"
     if min(finding.group_value, finding.reference_value) < 0:
         return "the ratio of a negative figure means nothing"
     return "both figures are zero"
+
+
+def obstacle(cause: str, column: str | None) -> str:
+    """Why a regression cannot compare two groups."""
+    if cause in ("few_rows", "no_convergence"):
+        return {
+            "few_rows": "there are too few cases for all that is allowed for",
+            "no_convergence": "what is allowed for decides some cases outright, so the fit does not settle",
+        }[cause]
+    if cause == "nobody_alike":
+        return f"too many have nobody alike in {column_name(column or '')}"
+    if cause == "extrapolation":
+        return "they are too unlike in what is allowed for"
+    return f"{column_name(column) if column else 'what is allowed for'} stands in for the group"
 
 
 def _too_small(finding: Finding, voice: Voice) -> str:

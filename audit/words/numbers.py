@@ -2,10 +2,12 @@
 
 import math
 
+from audit.config.rule_checks import MOST_FACTORS
 from audit.config.sections import Measure, Rule
 from audit.result.ranges import as_figure
 from audit.result.records import Cases, Finding, Limits
 from audit.words import figures
+from audit.words.names import series
 from audit.words.voice import Voice
 
 MEASURES = {
@@ -112,6 +114,8 @@ def terms(voice: Voice, rule: Rule, measure: Measure) -> str:
     if measure not in ("value", "change"):
         text = f"{MEASURES[measure]} {text}"
         text += f", within {' × '.join(rule.controls)}" if rule.controls else ""
+        text += f", allowing for {series(voice.config.factors(rule), MOST_FACTORS)}" if rule.adjust else ""
+    text += ", and not on the limit itself" if rule.at_limit == "breach" else ""
     if measure == "ratio" and rule.ignore_gap_below:
         text += f", unless the gap is under {gap(voice, rule.ignore_gap_below, rule.metric)}"
     return text

@@ -12,7 +12,7 @@ from audit.config.sections import ClassColumn
 from audit.result.names import Names
 from audit.result.records import Finding
 from audit.words import figures
-from audit.words.names import capital, column_name, label, lower, readable, where_segment
+from audit.words.names import capital, column_name, label, lower, readable, series, where_segment
 
 # These take "who". Any other noun takes "that", which is never wrong.
 _PEOPLE = re.compile(
@@ -204,7 +204,15 @@ class Voice:
 
     def allowing(self, finding: Finding) -> str:
         """How its figures are adjusted, as a clause. Empty where they are not."""
+        if finding.adjust:
+            return f"allowing for {self.factors(finding)}"
         return f"compared within {finding.control}" if finding.control else ""
+
+    def factors(self, finding: Finding) -> str:
+        """What it holds fixed, in a few words."""
+        if not finding.adjust:
+            return finding.control or ""
+        return series(finding.adjust) if len(finding.adjust) <= 3 else f"{len(finding.adjust)} factors"
 
     def last(self, periods: int) -> str:
         unit = self.config.trend or "period"

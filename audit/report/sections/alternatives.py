@@ -158,7 +158,7 @@ def _people(story: Story, today: Alternative, one: Alternative) -> Table:
 def _cut_offs(story: Story) -> Iterator[Block]:
     """Where no alternatives were asked for: the lead's figure at other cut-offs, always beside their cost."""
     facts, lead = story.result.score, story.lead
-    if not (facts and facts.costs and lead and lead.breach) or lead.segment or lead.control:
+    if not (facts and facts.costs and lead and lead.breach) or lead.segment or lead.is_adjusted:
         return
     sweeps = (sweep for sweep in facts.sweeps if (sweep.rule, sweep.measure) == (lead.rule, lead.measure))
     own = next((one for sweep in sweeps for one in sweep.series if one.group == lead.group), None)

@@ -83,10 +83,13 @@ def _methods(story: Story) -> dict[str, object]:
     metrics = [story.voice.metric(rule.metric) for rule in config.rules]
     metrics += main_metrics(config, result.groups[0].metrics if result.groups else ())
     compared = [story.voice.metric(rule.metric) for rule in config.rules if rule.compares_groups]
+    fits = {finding.regression.model for finding in result.findings if finding.regression}
     return {
         "Wilson for rates": any(metric.is_rate for metric in metrics),
         "Miettinen-Nurminen for their gaps": any(metric.is_rate for metric in compared),
         "Mantel-Haenszel within strata": any(rule.controls for rule in config.rules) or config.explain,
+        "least squares with HC3 errors for adjusted amounts": "linear" in fits or "log_linear" in fits,
+        "logistic regression for adjusted rates": "logistic" in fits,
         "DeLong for AUC": any(metric.name.endswith("auc") for metric in metrics),
         "Student and Welch for means": any(isinstance(metric.estimator, Mean) for metric in metrics),
         "the jackknife": config.data.cluster or any(isinstance(m.estimator, RatioOfSums) for m in metrics),

@@ -76,7 +76,7 @@ def _groups(story: Story, lead: Finding) -> Bars:
     )
 
     def count(cases: Cases | None) -> list[Cell | str]:
-        return [numbers.counted(voice, lead, cases)] if metric.is_jackknifed and not lead.control else []
+        return [numbers.counted(voice, lead, cases)] if metric.is_jackknifed and not lead.is_adjusted else []
 
     rows = [
         (

@@ -199,7 +199,7 @@ def _score(
     if column.findings and not findings:  # the rule is not about this attribute
         return Score(Cell(""))
     compared = next((f for f in findings.values() if f.reference and key(f.reference) == key(names)), None)
-    if compared and compared.control:  # it is adjusted to each group in turn
+    if compared and compared.is_adjusted:  # it is adjusted to each group in turn
         return Score(Cell("", "reference"))
     figure = figure_of(story.index.group(names, segment, column.stage), column.metric, column.class_)
     if figure is None or figure.value is None:
@@ -231,8 +231,8 @@ def _judged(story: Story, finding: Finding) -> Score:
     elif finding.measure == "change":
         small = f"was {other}"
     else:
-        small = f"vs {other}" if finding.control else ""
-    mark = drawing.mark_of(story, finding, with_reference=bool(finding.control) or finding.against == "rest")
+        small = f"vs {other}" if finding.is_adjusted else ""
+    mark = drawing.mark_of(story, finding, with_reference=finding.is_adjusted or finding.against == "rest")
     return Score(
         replace(drawing.own_cell(story, finding, small), anchor=links["anchor"], link=links["link"]), mark
     )

@@ -74,7 +74,7 @@ def _rule(story: Story) -> Rule | None:
         for rule in config.rules
         if rule.metric in ("favorable_rate", "selection_rate")
         and "ratio" in rule.limits
-        and not rule.controls
+        and not config.held_fixed(rule)
     ]
     return max(
         fitting,

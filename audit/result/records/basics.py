@@ -23,7 +23,11 @@ def one_of(words: str) -> Any:
 
 
 Reason = Annotated[
-    str, one_of("undefined too_small set_aside missing_group severity not_conclusive chance baseline waiver")
+    str,
+    one_of(
+        "undefined too_small set_aside missing_group not_comparable "
+        "severity not_conclusive chance baseline waiver"
+    ),
 ]
 Measure = Annotated[str, one_of("value ratio difference smd change")]
 

@@ -42,13 +42,40 @@ class Stratum(Record):
 
 
 class Adjusted(Record):
-    """Under a control: both figures averaged over the shared strata. `value` compares these two."""
+    """The two figures that `value` compares. Under a control, each is averaged over the shared strata."""
 
     group_value: float | None
     reference_value: float | None
     rows_compared: int = Field(description="The group's rows that have someone to be compared with.")
     strata_count: int
     strata: tuple[Stratum, ...] = Field(description="At most 12: those that breach, then the largest.")
+
+
+class Coefficient(Record):
+    """On the model's scale: in the amount's unit, its logarithm, or log odds."""
+
+    column: str
+    levels: tuple[str | None, str | None] | None = Field(
+        description="A category's value, and the commonest that it is set against. Null for a number."
+    )
+    value: float
+    low: float | None
+    high: float | None
+
+
+class Regression(Record):
+    """The fit behind an adjusted finding."""
+
+    model: Annotated[str, one_of("linear log_linear logistic")]
+    rows: int = Field(description="Of all the groups.")
+    obstacle: str | None = only_if_set("Why the groups cannot be compared.")
+    unlike_in: str | None = only_if_set("The column in which the group has nobody alike.")
+    r2: float | None = only_if_set("The share of the variation that it explains. McFadden's, for a rate.")
+    observed: float | None = only_if_set("The group's figure, in the rows of the fit.")
+    expected: float | None = only_if_set("What that would be, were they treated as the reference is.")
+    total_gap: float | None = only_if_set("Observed less expected, summed over the group's rows.")
+    odds_ratio: Figure | None = only_if_set()
+    coefficients: tuple[Coefficient, ...] = ()
 
 
 class UnknownBounds(Record):
@@ -123,6 +150,7 @@ class Finding(Record):
     segment: GroupName | None = None
     stage: str | None = None
     control: str | None = only_if_set("The columns compared within, with × between them.")
+    adjust: tuple[str, ...] | None = only_if_set("The columns that a regression allows for.")
     against: Annotated[str, one_of("reference best rest champion")] | None
     reference: GroupName | None
     n: int
@@ -152,6 +180,7 @@ class Finding(Record):
     )
     adverse_impact: AdverseImpact | None = only_if_set()
     adjusted: Adjusted | None = only_if_set()
+    regression: Regression | None = only_if_set()
     homogeneity_p: float | None = only_if_set("Low where the gap differs among the control's strata.")
     weighted: Figure | None = only_if_set("With probabilities: the weighted estimate.")
     unknown_bounds: UnknownBounds | None = only_if_set()
@@ -190,9 +219,13 @@ class Finding(Record):
         return self.limits.max if self.side > 0 else self.limits.min
 
     @property
+    def is_adjusted(self) -> bool:
+        return bool(self.control or self.adjust)
+
+    @property
     def pair(self) -> tuple[float | None, float | None]:
-        """The two figures that `value` compares. Under a control those are the adjusted ones."""
-        if not self.control:
+        """The two figures that `value` compares."""
+        if not self.is_adjusted:
             return self.group_value, self.reference_value
         return (self.adjusted.group_value, self.adjusted.reference_value) if self.adjusted else (None, None)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import duckdb
@@ -39,6 +39,7 @@ class Duck:
     scratch: Path
     memory_limits: tuple[int, ...]  # in MB: the usual one, then those that a query may need
     is_roomy: bool  # each thread has twice the memory that it needs
+    _kept: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def connect(cls, scratch: Path) -> "Duck":
@@ -66,7 +67,15 @@ class Duck:
 
     @property
     def engine(self) -> Engine:
-        return Engine(DUCKDB, self._batches)
+        return Engine(DUCKDB, self._batches, self._keep)
+
+    def _keep(self, sql: str) -> str:
+        """In a temporary table, which spills to disk as any query does."""
+        if sql not in self._kept:
+            name = f"kept_rows_{len(self._kept)}"
+            self.engine.rows(f"CREATE TEMPORARY TABLE {name} AS {sql}")
+            self._kept[sql] = f"SELECT * FROM {name}"
+        return self._kept[sql]
 
     def keep_order(self) -> None:
         """One thread adds up the rows in the same order each time."""

@@ -58,6 +58,7 @@ def many_blanks(voice: Voice, role: str, column: str, empty: int, rows: int) -> 
     effect = {
         "segments": "are audited as one segment, which may hide a gap",
         "control": "are compared as if they were alike in it",
+        "adjust": "are taken to be alike in it",
         "cluster": "count as unrelated, so the intervals may be too narrow",
     }
     return f"{quoted(column)} is empty in {empty:,} of {plural(rows, 'row')}. They {effect[role]}."
@@ -182,7 +183,7 @@ def simpsons_paradox(voice: Voice, finding: Finding, lower_overall: bool) -> str
     first, second = ("lower", "higher") if lower_overall else ("higher", "lower")
     return (
         f"{capital(voice.metric(finding.metric).title)} is {first} {where(finding.group)} overall, but "
-        f"{second} within {finding.control}."
+        f"{second} {voice.allowing(finding)}."
     )
 
 
@@ -242,3 +243,11 @@ def waiver_expired(voice: Voice, place: int) -> str:
 @says
 def waiver_unused(voice: Voice, place: int) -> str:
     return f"{_waiver(voice, place)} covers no failing finding. Check its group and up_to, or remove it."
+
+
+@says
+def rows_not_compared(voice: Voice, metric: str, lost: int, cases: int, lacking: str, on_logs: bool) -> str:
+    why = {"factor": "an empty number, or an amount of zero or less" if on_logs else "an empty number"}
+    return (
+        f"The adjusted {voice.named(metric)} leaves out {lost:,} of {voice.count(cases)}, for {why[lacking]}."
+    )

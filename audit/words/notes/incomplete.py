@@ -8,8 +8,10 @@ from audit.common.text import listing, quoted
 from audit.result.names import Names, grouping_name
 from audit.result.records import Finding
 from audit.words.figures import figure, percent, plural
+from audit.words.messages import obstacle
 from audit.words.names import (
     capital,
+    column_name,
     full_label,
     in_period,
     label,
@@ -31,6 +33,7 @@ _NOBODY_JUDGED = {
         "Merge groups, cover a longer time, or accept smaller groups.",
         "min_group_size, min_denominator",
     ),
+    "not_comparable": Said("they are too unlike in what is allowed for", "Allow for less.", "adjust"),
     "undefined": Said(
         "its figure is undefined for them, or they are set aside",
         "Check that the data has the cases that the metric needs.",
@@ -187,8 +190,33 @@ def nobody_to_compare(voice: Voice, groups: list[Place]) -> Said:
     return Said(
         f"Within {grouping_name(groups[0]['control'])}, too many have nobody to be compared with, in "
         f"{_losses(groups)}.",
-        "Compare within fewer or coarser columns.",
-        "control",
+        "Compare within fewer or coarser columns, or allow for them by regression.",
+        "adjust",
+    )
+
+
+@says
+def factors_missing(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"A number that is allowed for is empty, or a ratio's amount is zero, in too many cases for "
+        f"{_losses(groups)}.",
+        "Fill it in, give the column bins so that an empty cell is a category, or limit the difference.",
+        "adjust",
+    )
+
+
+@says
+def not_comparable(voice: Voice, cause: str, column: str | None, **gap: Any) -> Said:
+    other = label(gap["reference"]) if gap["reference"] else "everyone else"
+    cures = {
+        "few_rows": "Allow for fewer columns or categories, or audit more rows.",
+        "no_convergence": "Leave out a column that gives the decision away, or give it bins.",
+    }
+    return Said(
+        f"{capital(full_label(gap['group']))} cannot be compared with {other}"
+        f"{_scope(gap['segment'], gap['stage'])}: {obstacle(cause, column)}{_others(gap['others'])}.",
+        cures.get(cause, f"Leave out {column_name(column) if column else 'what stands in for the group'}."),
+        "adjust",
     )
 
 
@@ -267,6 +295,17 @@ def reference_absent(voice: Voice, **gap: Any) -> Said:
 @says
 def stratum_beyond_limit(voice: Voice, **gap: Any) -> Said:
     return Said(f"An average hides a breach, as {_gap(voice, gap)}.", "Judge each part alone.", "segments")
+
+
+@says
+def zeros_hide_gap(voice: Voice, zeros: list[float], **gap: Any) -> Said:
+    return Said(
+        f"An adjusted ratio leaves out amounts of zero, which {percent(zeros[0])} of {_place(gap)} have, "
+        f"against {percent(zeros[1])}. With them, the {voice.named(gap['metric'])} would be outside the "
+        f"limit{_others(gap['others'])}.",
+        "Limit the difference, which counts them.",
+        "max_difference",
+    )
 
 
 @says

@@ -1,0 +1,1 @@
+"""Gaps that remain after a regression. docs/methods.md has the formulas."""

@@ -1,0 +1,1 @@
+"""The sums behind an adjusted gap. Each is one pass over the rows, in the engine."""
