@@ -10,7 +10,7 @@ from audit.catalog.metrics import METRICS, Metric
 from audit.common.arrays import Floats, whole
 from audit.gate.findings import listed
 from audit.gate.study import Study
-from audit.plan import CHAMPION, Columns, Decision, Scope
+from audit.plan import CHAMPION, WHOLE, Columns, Decision, Scope
 from audit.result.records import (
     ClassFigures,
     ConfusionCounts,
@@ -22,7 +22,9 @@ from audit.result.records import (
     Stage,
 )
 from audit.stats import curves
+from audit.stats.estimate import Interval
 from audit.stats.groups import GroupEstimates
+from audit.stats.quantiles import Edges, band_shares
 from audit.tally.aggregates import Grouping
 
 
@@ -30,8 +32,12 @@ def describe(study: Study, scope: Scope, score_edges: Floats | None = None) -> l
     """For each slice of the scope: everyone, and then the groups of each grouping."""
     slices: list[list[Group]] = [[] for _ in study.tally.grouping(scope, ()).slices]
     is_brief = study.tally.is_brief(scope)
+    bands = _bands(study, scope)
     for attributes in study.plan.groupings_in(scope):
         groups = _groups(study, scope, attributes, is_brief, score_edges)
+        if own := bands.get(attributes):
+            shares = _by_entry(own, len(groups))
+            groups = [g.model_copy(update={"bands": one}) for g, one in zip(groups, shares, strict=True)]
         for place, group in zip(
             study.tally.grouping(scope, attributes).slice_of.tolist(), groups, strict=True
         ):
@@ -144,6 +150,27 @@ def _groups(
     return [Group(**one) for one in _by_entry(fields, size)]
 
 
+def _bands(study: Study, scope: Scope) -> dict[Columns, dict[str, list[tuple[Figure, ...]]]]:
+    """By grouping and outcome, each entry's shares."""
+    found: dict[Columns, dict[str, list[tuple[Figure, ...]]]] = {}
+    if scope.by_period or scope.decision != WHOLE.decision or not study.tally.rows_used:
+        return found
+    for metric in (metric for metric in study.plan.audited.metrics if metric.bands):
+        own = study.covering(scope, metric)
+        edges = Edges.of(study.tally.grouping(own, ()), metric)
+        for attributes in study.plan.groupings_in(scope)[1:]:
+            if not (grouping := study.tally.grouping(own, attributes)).is_uncertain:
+                shares = band_shares(grouping, edges, metric)
+                each = [_as_figures(band.value, band.interval(study.plan.confidence)) for band in shares]
+                found.setdefault(attributes, {})[metric.name] = list(zip(*each, strict=True))
+    return found
+
+
+def _as_figures(values: Floats, ends: Interval | Floats) -> list[Figure]:
+    rows = zip(*map(listed, (values, *np.where(np.isnan(ends).any(axis=0), np.nan, ends))), strict=True)
+    return [Figure(value=value, low=low, high=high) for value, low, high in rows]
+
+
 def _by_entry(columns: dict[str, Any], size: int) -> list[dict[str, Any]]:
     return [{name: column[entry] for name, column in columns.items()} for entry in range(size)]
 
@@ -153,11 +180,8 @@ def _whole(counts: Floats) -> list[Any]:
 
 
 def _figures(estimates: GroupEstimates, metrics: Sequence[Metric]) -> dict[str, list[Figure]]:
-    ends, columns = estimates.intervals(metrics), {}
-    for metric in metrics:
-        rows = zip(*map(listed, (estimates.of(metric).value, *ends[metric.name])), strict=True)
-        columns[metric.name] = [Figure(value=value, low=low, high=high) for value, low, high in rows]
-    return columns
+    ends = estimates.intervals(metrics)
+    return {metric.name: _as_figures(estimates.of(metric).value, ends[metric.name]) for metric in metrics}
 
 
 def _counts(estimates: GroupEstimates, exist: bool) -> list[ConfusionCounts | None]:

@@ -49,6 +49,13 @@ class RatioOfSums(NamedTuple):
     variable: str
 
 
+class Quantile(NamedTuple):
+    """The value that a share of the rows lie below."""
+
+    variable: str
+    share: float
+
+
 class Special(NamedTuple):
     """An estimator of its own in `audit.stats.groups`, with the variables that it needs."""
 
@@ -56,7 +63,7 @@ class Special(NamedTuple):
     variables: tuple[str, ...] = ()
 
 
-Estimator = Rate | Formula | Mean | RatioOfSums | Special
+Estimator = Rate | Formula | Mean | RatioOfSums | Quantile | Special
 TASKS = ("binary", "multiclass", "regression")
 
 
@@ -77,12 +84,13 @@ class Metric:
     unit: str | None = None
     cap: float | None = None
     is_outcome: bool = False
+    bands: int | None = None
     when_ruled: bool = False  # given only for overlapping groups, or where a rule asks for it
 
     @property
     def variables(self) -> tuple[str, ...]:
         """The variables whose sums the tally must keep for it."""
-        if isinstance(self.estimator, Mean | RatioOfSums):
+        if isinstance(self.estimator, Mean | RatioOfSums | Quantile):
             return (self.estimator.variable,)
         return self.estimator.variables if isinstance(self.estimator, Special) else ()
 
@@ -301,15 +309,27 @@ def outcome_metric(
     title: str | None,
     unit: str | None,
     cap: float | None,
+    quantile: float | None,
+    bands: int | None,
+    receipt: str | None,
 ) -> Metric:
-    definition = f"The sum of {column} over the sum of {per}." if per else f"The mean of {column}."
+    variable, definition = f"outcome {name}", f"The mean of {column}."
+    estimator: Estimator = Mean(variable)
+    if per:
+        estimator, definition = RatioOfSums(variable), f"The sum of {column} over the sum of {per}."
+    elif quantile:
+        estimator, definition = Quantile(variable, quantile), f"The {quantile_name(quantile)} of {column}."
+    if receipt == "share":
+        definition, unit = f"The share whose {column} is above 0.", "%"
+    elif receipt:
+        definition += " It is of those who get more than 0."
     if cap is not None:
         definition += f" Anything beyond {cap:,.12g} counts as that."
     return Metric(
         name,
         (title or name) + ("" if cap is None else " (capped)"),
         definition,
-        (RatioOfSums if per else Mean)(f"outcome {name}"),
+        estimator,
         better or "neither",
         needs=(),
         tasks=TASKS,
@@ -318,7 +338,12 @@ def outcome_metric(
         unit=unit,
         cap=cap,
         is_outcome=True,
+        bands=bands,
     )
+
+
+def quantile_name(share: float) -> str:
+    return "median" if share == 0.5 else f"{share * 100:g}% quantile"
 
 
 def stand_in(name: str) -> Metric:

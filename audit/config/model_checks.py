@@ -12,6 +12,7 @@ from audit.config.sections import ClassColumn, OtherModel, Stages
 from audit.config.types import repeated
 
 MOST_CUTOFFS = 20
+_NOT_TOGETHER = (("quantile", "per"), ("bands", "per"), ("receipt", "per"), ("receipt", "cap"))
 
 
 def model_problems(config: Config) -> Iterator[Problem]:
@@ -121,6 +122,17 @@ def _outcomes(config: Config) -> Iterator[Problem]:
             yield path, f"the outcome {quoted(name)} has the name of a built-in metric. Give it another name."
         if outcome.per and fold(outcome.per) == fold(outcome.column):
             yield (*path, "per"), f"{name}: a column per itself is always 1. Name another column in `per`."
+        for key, other in _NOT_TOGETHER:
+            if getattr(outcome, key) and getattr(outcome, other):
+                yield (*path, key), f"{name}: {key} cannot go with {other}. Remove one."
+        for key in ("quantile", "bands"):
+            if getattr(outcome, key) and outcome.receipt == "share":
+                yield (*path, key), f"{name}: {key} cannot go with `receipt: share`. Remove one."
+            if getattr(outcome, key) and config.data.weight:
+                yield (
+                    (*path, key),
+                    f"{name}: {key} counts rows, so it cannot go with data.weight. Remove one.",
+                )
         if outcome.per and outcome.cap is not None and outcome.cap <= 0:
             yield (*path, "cap"), f"{name}: with `per`, cap limits each row's ratio. Make it more than 0."
     if config.task != "regression" and (config.cap.error, config.cap.value) != (None, None):

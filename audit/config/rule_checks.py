@@ -118,7 +118,13 @@ def _direction(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
 def _options(config: Config, rule: Rule) -> Iterator[tuple[str, str]]:
     metric = config.metric(rule.metric)
     outcome = config.outcomes[metric.name] if metric.is_outcome else None
-    is_not = f"{metric.name} has `per`, so it is a ratio of sums" if outcome else f"{metric.name} is not one"
+    is_not = f"{metric.name} is not one"
+    if outcome:
+        is_not = (
+            f"{metric.name} has `per`, so it is a ratio of sums"
+            if outcome.per
+            else f"{metric.name} is a quantile"
+        )
     if rule.ignore_gap_below and "ratio" not in rule.limits:
         yield "ignore_gap_below", "ignore_gap_below goes with min_ratio or max_ratio. Add one, or remove it."
     if rule.max_smd is not None and not metric.is_mean:

@@ -187,6 +187,15 @@ class Outcome(Section):
     title: Text | None = None
     unit: Text | None = None
     cap: float | None = described("Larger values count as this one.")
+    quantile: Annotated[float, Field(gt=0, lt=1)] | None = described(
+        "In place of the mean. 0.5 is the median."
+    )
+    bands: Annotated[int, Field(ge=2, le=10)] | None = described(
+        "Adds each group's share of so many equal bands, such as 4."
+    )
+    receipt: Literal["amount", "share"] | None = described(
+        "For what only some get: the amount among those who get any, or the share who do."
+    )
 
 
 class Caps(Section):

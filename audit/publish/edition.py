@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from audit.catalog.metrics import METRICS, Special
+from audit.catalog.metrics import METRICS, Quantile, Special
 from audit.catalog.notes import kind_of
 from audit.common.errors import AuditError
 from audit.pipeline.provenance import config_sha256
@@ -248,6 +248,8 @@ class _Editor:
             return self.is_shown({})
         if name in METRICS:
             return name in _OWN_METRICS or not isinstance(METRICS[name].estimator, Special)
+        if isinstance(config.metric(name).estimator, Quantile):  # it is one person's amount
+            return False
         if part in self.stage_names:  # the proof does not cut an outcome's rows by stage
             return False
         return config.metric(name).name in (self.full.groups[0].measured or ())
@@ -404,6 +406,7 @@ class _Editor:
             "stages": full.stages and self.withheld.stages,
             "comparisons under a control": any(f.control for f in full.findings) and not self.shows_strata,
             "comparisons by regression": any(finding.adjust for finding in full.findings),
+            "quantiles and bands": any(one.quantile or one.bands for one in full.config.outcomes.values()),
             "figures by period": full.periods and self.withheld.periods,
             "the figures of the score": self.lacks_scores,
             "the figures of the regression": self.lacks_amounts,

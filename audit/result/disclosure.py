@@ -215,6 +215,7 @@ def _counts(result: Result) -> Iterator[tuple[GroupName, Iterable[int]]]:
                 (table.segment or {}) | group.group,
                 (group.n, *counts.values(), *outcomes.of(group).values()),
             )
+        yield from _band_counts(table.groups, table.segment or {})
     for group, passed in _with_stages(result):
         yield group.group, outcomes.of(group, passed).values()
     for group in result.champion or ():
@@ -231,6 +232,13 @@ def _counts(result: Result) -> Iterator[tuple[GroupName, Iterable[int]]]:
         for heads in alternative.headcounts:
             selected = sides(Cases(count=heads.selected, total=heads.n))
             yield heads.group, (*selected, heads.found or 0, heads.wrongly_flagged or 0)
+
+
+def _band_counts(groups: Sequence[Group], segment: GroupName) -> Iterator[tuple[GroupName, Iterable[int]]]:
+    for group in groups:
+        for name, shares in (group.bands or {}).items():
+            in_a_band = (groups[0].measured or {})[name] / len(shares)
+            yield segment | group.group, [round((share.value or 0) * in_a_band) for share in shares]
 
 
 def sides(cases: Cases) -> tuple[int, ...]:

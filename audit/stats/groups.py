@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.catalog.metrics import CELLS, Confusion, Formula, Mean, Metric, Rate, RatioOfSums, Special
+from audit.catalog.metrics import (
+    CELLS,
+    Confusion,
+    Formula,
+    Mean,
+    Metric,
+    Quantile,
+    Rate,
+    RatioOfSums,
+    Special,
+)
 from audit.common.arrays import Floats, Indices, Mask, runs
 from audit.common.text import fold
 from audit.stats import ranking, shares, tails
@@ -18,6 +28,7 @@ from audit.stats.means import Means, as_rate
 from audit.stats.membership import UncertainGroups
 from audit.stats.multiclass import macro_f1
 from audit.stats.posterior import AT_ONCE, PosteriorDraws, draw_cells
+from audit.stats.quantiles import Quantiles
 from audit.stats.rates import Rates
 from audit.stats.regression import r2
 from audit.stats.strata import MeanStrata, RateStrata, Strata
@@ -116,7 +127,8 @@ class GroupEstimates:
 
     def _is_guarded(self, metric: Metric) -> bool:
         """A mean of independent rows allows for its own tail. Other figures of amounts need enough rows."""
-        if self.grouping.is_independent and isinstance(metric.estimator, Mean):
+        method = metric.estimator
+        if isinstance(method, Quantile) or (self.grouping.is_independent and isinstance(method, Mean)):
             return False
         sums = self.grouping.aggregates.variables
         return any(name in sums and sums[name].powers.shape[1] for name in metric.variables)
@@ -186,6 +198,8 @@ class GroupEstimates:
             sums = self.aggregates.variables[method.variable]
             means = Means.of(sums, self._bounds(metric))
             return as_rate(sums) if method.unit_interval else means.root() if method.root else means
+        if isinstance(method, Quantile):
+            return Quantiles.of(self.grouping, metric, self.cases(metric)[1], self.is_rest)
         assert isinstance(method, Special)
         return _SPECIAL[method.name](self)
 

@@ -1,6 +1,6 @@
 """What the statistics work on: sums with one entry per group in each slice of the rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -10,6 +10,7 @@ import numpy as np
 from audit.catalog.metrics import CELLS, Metric, Rate
 from audit.common.arrays import Floats, Indices, Mask
 from audit.tally.moments import Moments, only
+from audit.tally.order import Run
 from audit.tally.scores.histogram import Histogram
 
 Key = tuple[str | None, ...]
@@ -139,6 +140,10 @@ class FurtherSums(Protocol):
     def clusters(self, metric: Metric, class_: int | None) -> ClusterSums: ...
 
     def membership(self, metric: Metric, class_: int | None) -> MembershipSums: ...
+
+    def runs(self, metric: Metric, spans: Sequence[tuple[Floats, Floats]], rest: bool) -> dict[int, Run]: ...
+
+    def beside_edges(self, metric: Metric, edges: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True)

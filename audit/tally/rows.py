@@ -15,6 +15,11 @@ from audit.tally import dates
 _LARGEST = 1e60
 _OPERATORS = {"at_least": ">=", "above": ">", "at_most": "<=", "below": "<"}
 _KINDS = {"number": "a number", "truth": "true or false", "day": "a date such as 2026-01-31"}
+_RECEIPTS = {
+    None: "{0}",
+    "amount": "CASE WHEN {0} > 0 THEN {0} END",
+    "share": "CASE WHEN {0} > 0 THEN 100 ELSE 0 END",
+}
 _ROUNDED = 0.01  # probabilities that add up to within this of 1 are taken to be rounded
 UNPARSED = "?"  # starts the key of a binned value that is no number
 NO_LIST = "\x1e"  # the key of a row that has no list, not even an empty one
@@ -276,13 +281,14 @@ class Rows:
     @cached_property
     def _outcomes(self) -> dict[str, str]:
         """An outcome counts only beside its `per`, and the champion's only beside the challenger's."""
-        chosen = {}
+        chosen, dialect = {}, self.source.engine.dialect
         for key, model in self.plan.models.items():
             for place, outcome in enumerate(model.outcomes.values()):
                 needs = [f"{key}_per{place}"] if outcome.per else []
                 needs += [f"{AUDITED}_outcome{place}"] if key == CHAMPION else []
                 test = " AND ".join([f"{name} IS NOT NULL" for name in needs] or ["TRUE"])
-                chosen[f"{key}_outcome{place}"] = f"CASE WHEN {test} THEN {key}_outcome{place} END"
+                value = _RECEIPTS[outcome.receipt].format(f"{key}_outcome{place}")
+                chosen[f"{key}_outcome{place}"] = dialect.double(f"CASE WHEN {test} THEN {value} END")
         return chosen
 
     @cached_property

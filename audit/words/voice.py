@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
-from audit.catalog.metrics import Metric
+from audit.catalog.metrics import Metric, Quantile, quantile_name
 from audit.common.text import means_unknown
 from audit.config.schema import Config
 from audit.config.sections import ClassColumn
@@ -230,7 +230,12 @@ class Voice:
             return f"{lower(metric.title)} of {class_}"
         if metric.is_outcome:
             title = metric.title if metric.title.startswith(metric.name) else lower(metric.title)
-            return f"average {title}" if metric.is_mean else title
+            kind = (
+                "average" if metric.is_mean and self.config.outcomes[metric.name].receipt != "share" else ""
+            )
+            if isinstance(metric.estimator, Quantile):
+                kind = quantile_name(metric.estimator.share)
+            return title if kind in title.lower() else f"{kind} {title}"
         if name == "mean_prediction" and self.config.words.value:
             return f"average {self.config.words.value}" + ("" if metric.cap is None else " (capped)")
         return lower(metric.title)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from audit.catalog.metrics import Formula, Mean, RatioOfSums
+from audit.catalog.metrics import Formula, Mean, Quantile, RatioOfSums
 from audit.report.blocks import Block, Cell, Facts, Folded, Paragraph, Rows, Table
 from audit.words import numbers
 from audit.words.names import (
@@ -90,8 +90,11 @@ def _methods(story: Story) -> dict[str, object]:
         "Mantel-Haenszel within strata": any(rule.controls for rule in config.rules) or config.explain,
         "least squares with HC3 errors for adjusted amounts": "linear" in fits or "log_linear" in fits,
         "logistic regression for adjusted rates": "logistic" in fits,
+        "binomial ranks for quantiles": any(isinstance(m.estimator, Quantile) for m in metrics),
         "DeLong for AUC": any(metric.name.endswith("auc") for metric in metrics),
-        "Student and Welch for means": any(isinstance(metric.estimator, Mean) for metric in metrics),
+        "Student and Welch for means, widened for skew": any(
+            isinstance(metric.estimator, Mean) for metric in metrics
+        ),
         "the jackknife": config.data.cluster or any(isinstance(m.estimator, RatioOfSums) for m in metrics),
         "seeded redraws for composite figures": any(isinstance(m.estimator, Formula) for m in metrics),
         "Tango for paired decisions": config.champion or config.alternatives,

@@ -38,6 +38,9 @@ class Group(Record):
     decided: int | None = only_if_set("The rows with a prediction, where the audit uses some that have none.")
     capped: dict[str, float] | None = only_if_set("By capped metric, the share of rows beyond the cap.")
     measured: dict[str, int] | None = only_if_set("By numeric outcome, the rows that have it.")
+    bands: dict[str, tuple[Figure, ...]] | None = only_if_set(
+        "By outcome with `bands`, the group's share of each band, the lowest first."
+    )
     reversed: tuple[int, ...] | None = only_if_set(
         "Under the champion: the rows that the new model decides otherwise, among the champion's tn, fp, fn "
         "and tp, and its unlabelled negatives and positives."
