@@ -170,9 +170,35 @@ def applicants(rng, n=3000):
     )
 
 
+def pay(rng, n=900):
+    """Women are in lower grades, and are also paid 6% less than men of their grade and tenure."""
+    sex, tenure = rng.choice(["Female", "Male"], n), rng.gamma(2, 3, n).round(1)
+    grade, is_woman = rng.binomial(4, np.where(sex == "Female", 0.36, 0.46)), sex == "Female"
+    hourly = 14 * np.exp(0.17 * grade + 0.008 * tenure + rng.normal(0, 0.07, n)) * np.where(is_woman, 0.94, 1)
+    bonus = (rng.random(n) < 0.3 + 0.12 * grade) * rng.lognormal(6.3 + 0.35 * grade, 0.4)
+    columns = {"employee": [f"E{number:04}" for number in range(n)], "sex": sex, "tenure": tenure}
+    columns |= {
+        "grade": [f"G{one + 1}" for one in grade],
+        "hourly": hourly.round(2),
+        "bonus": bonus.astype(int),
+    }
+    return pd.DataFrame(columns)
+
+
+def mortgages(rng, n=2500):
+    """Credit factors account for part of the gap in approvals. The rest was put in."""
+    race = rng.choice(["White", "Black"], n, p=[0.75, 0.25])
+    score, debt = rng.normal(715 - 20 * (race == "Black"), 50), rng.normal(36, 7, n)
+    loan_to_value = rng.uniform(55, 97, n)
+    merit = 1.7 + (score - 700) / 45 - (debt - 36) / 9 - (loan_to_value - 76) / 25 - 1.1 * (race == "Black")
+    columns = {"application": np.arange(n) + 1001, "race": race, "credit_score": score.astype(int)}
+    columns |= {"debt_ratio": debt.round(1), "loan_to_value": loan_to_value.round(1)}
+    return pd.DataFrame(columns | {"approved": (rng.random(n) < expit(merit)).astype(int)})
+
+
 # A table's place is its seed, so a new one goes last.
 TABLES = (loans, monthly, scores, multiclass, regression, hiring, funnel, lending, replacement, speech)
-TABLES += (applicants,)
+TABLES += (applicants, pay, mortgages)
 
 if __name__ == "__main__":
     for seed, table in enumerate(TABLES):

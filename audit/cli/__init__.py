@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from audit.cli import card, check, compare, init, portfolio, render, run, schema, verify
+from audit.cli import card, check, compare, init, portfolio, render, review, run, schema, verify
 from audit.common.errors import AuditError
 from audit.common.signals import interrupted
 from audit.report.formats import terminal
@@ -30,6 +30,7 @@ for function in (
     run.run,
     check.check,
     init.init,
+    review.review,
     portfolio.portfolio,
     render.render,
     compare.compare,

@@ -48,6 +48,7 @@ def run(
         from audit.pipeline import steps
 
         settings, _ = steps.configure(config, data, assignments or ())
+        reports.require_possible(settings.config, wanted)
         result = steps.audit(
             settings, None, context.run_context(settings, since, until, window, baseline), progress
         )

@@ -6,6 +6,7 @@ from audit.config.document import Problem
 from audit.config.gate_checks import gate_problems
 from audit.config.group_checks import group_problems
 from audit.config.model_checks import model_problems
+from audit.config.pay_reports import pay_problems
 from audit.config.roles import columns, role_problems
 from audit.config.rule_checks import metric_problem, rule_problems
 from audit.config.schema import Config
@@ -23,6 +24,7 @@ def problems(config: Config) -> Iterator[Problem]:
         group_problems,
         rule_problems,
         gate_problems,
+        pay_problems,
         _report,
         _scan,
     )

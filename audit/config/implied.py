@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from audit.config.pay_reports import with_figures
 from audit.config.schema import Config
 from audit.config.sections import Rule
 
@@ -15,6 +16,8 @@ def written_out(config: Config) -> Config:
         update["unknown_names"] = "missing"
     if config.trend and "recent" not in config.gate.model_fields_set:
         update["gate"] = config.gate.model_copy(update={"recent": True})
+    if config.reports_pay:
+        update["outcomes"] = with_figures(config)
     update["rules"] = tuple(_mirrored(config, rule) for rule in config.rules if applies(config, rule))
     return config.model_copy(update=update)
 

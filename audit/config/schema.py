@@ -38,7 +38,8 @@ from audit.config.sections import (
 )
 from audit.config.types import FileName, Name, Text, Texts, Whole, as_list
 
-STATUTES = ("nyc_ll144",)
+PAY_STATUTES = ("uk_gender_pay_gap", "eu_pay_transparency")
+STATUTES = ("nyc_ll144", *PAY_STATUTES)
 
 
 class Config(Section):
@@ -97,6 +98,10 @@ class Config(Section):
     def statute(self) -> str | None:
         """The law whose preset this config extends, known by the notice that the preset brings."""
         return next((name for name in STATUTES if name in self.report.notices), None)
+
+    @property
+    def reports_pay(self) -> bool:
+        return self.statute in PAY_STATUTES
 
     @property
     def groupings(self) -> list[tuple[str, ...]]:

@@ -29,7 +29,8 @@ def stale_reports(folder: Path, result: Result, written: Mapping[str, bytes], is
     if (folder / "audit.json").is_file():
         with suppress(AuditError):
             return [] if to_json(load(folder)) == to_json(result) else left
-    again = render(result, [FILES[name].format for name in left])
+    formats = {FILES[name].format for name in left} - (set() if result.config.statute else {"statutory"})
+    again = render(result, list(formats))
     return [name for name in left if again.get(name) != (folder / name).read_bytes()]
 
 

@@ -1,5 +1,6 @@
 """The sentence that leads every output, and the few that follow it."""
 
+from audit.result import pay
 from audit.result.ranking import is_clear, is_recent
 from audit.result.records import PARITY, Finding, Note
 from audit.words import figures, messages, numbers, reasons, sureness
@@ -91,6 +92,8 @@ def _groups_in(note: Note) -> list[str]:
 
 def _nothing_found(story: Story) -> str:
     counts = story.counts
+    if story.config.reports_pay and (gap := _pay_gap(story)):
+        return gap
     if not counts.total():
         why = "Nothing could be checked" if story.config.rules else "No rule is set"
         return f"{why}, so this audit only describes {story.voice.count(story.result.data.rows_used)}."
@@ -102,6 +105,18 @@ def _nothing_found(story: Story) -> str:
             f"{plural(counts['not_judged'], 'check')} could not be made."
         )
     return "Every group is within the limits."
+
+
+def _pay_gap(story: Story) -> str:
+    men, others = pay.sexes(story.index)
+    if len(others) != 1:
+        return ""
+    mean, median = (pay.gap(men, others[0], metric) for metric in ("pay", "median_pay"))
+    if not men or mean is None or median is None:
+        return ""
+    sizes = [f"{figures.percent(abs(gap))} {'less' if gap >= 0 else 'more'}" for gap in (mean, median)]
+    own, theirs = story.voice.people(others[0].group), story.voice.people(men.group, again=True)
+    return f"On average, {own} are paid {sizes[0]} than {theirs}. By the median, it is {sizes[1]}."
 
 
 def _late(story: Story, finding: Finding) -> str:

@@ -89,7 +89,12 @@ def gap(voice: Voice, size: float, metric: str) -> str:
 
 
 def allowed(voice: Voice, finding: Finding) -> str:
-    return _allowed(voice, finding.limits, finding.metric, finding.measure)
+    rule = voice.config.rule_named(finding.rule)
+    return _allowed(voice, finding.limits, finding.metric, finding.measure) + _strictly(rule)
+
+
+def _strictly(rule: Rule | None) -> str:
+    return ", and not on the limit" if rule and rule.at_limit == "breach" else ""
 
 
 def _allowed(voice: Voice, limits: Limits, name: str, measure: str) -> str:
@@ -115,7 +120,7 @@ def terms(voice: Voice, rule: Rule, measure: Measure) -> str:
         text = f"{MEASURES[measure]} {text}"
         text += f", within {' × '.join(rule.controls)}" if rule.controls else ""
         text += f", allowing for {series(voice.config.factors(rule), MOST_FACTORS)}" if rule.adjust else ""
-    text += ", and not on the limit itself" if rule.at_limit == "breach" else ""
+    text += _strictly(rule)
     if measure == "ratio" and rule.ignore_gap_below:
         text += f", unless the gap is under {gap(voice, rule.ignore_gap_below, rule.metric)}"
     return text

@@ -28,6 +28,7 @@ def reasons(story: Story) -> list[str]:
     parts = (
         _one_cause,
         _like_for_like,
+        cost,
         _accounted_for,
         _new_model,
         _mistaken_for,
@@ -62,7 +63,7 @@ def controlled(story: Story, lead: Finding) -> Finding | None:
     """The lead's comparison between people who are alike, if the audit makes one."""
     own = (lead.metric, lead.class_, lead.group, lead.segment, lead.stage)
     alike = (f for f in (lead, *story.ordered) if (f.metric, f.class_, f.group, f.segment, f.stage) == own)
-    return next((f for f in alike if f.adjusted and f.breach is not None), None)
+    return next((f for f in alike if (f.control or f.adjust) and f.adjusted and f.breach is not None), None)
 
 
 def _like_for_like(story: Story, lead: Finding) -> str:
@@ -71,12 +72,41 @@ def _like_for_like(story: Story, lead: Finding) -> str:
     voice = story.voice
     if alike is lead:
         own, other = (numbers.figure(voice, lead, one) for one in (lead.group_value, lead.reference_value))
-        return sentences(f"Before adjusting, the figures are {own} against {other}.", _uneven(story, lead))
+        expected = f"{numbers.pair(voice, lead)[1]} is what is expected of {voice.others(lead)} {voice.who} are alike in these."
+        return sentences(
+            expected if lead.adjust else "",
+            f"Before adjusting, the figures are {own} against {other}.",
+            _uneven(story, lead),
+        )
     own, other = numbers.pair(voice, alike)
     side = "still outside" if alike.breach else "within"
     return sentences(
         f"{capital(voice.allowing(alike))}, it is {own} against {other}, which is {side} the limit.",
         _uneven(story, alike),
+    )
+
+
+def allowed_for(story: Story, finding: Finding) -> str:
+    """What a regression does, for a reader who has not met one."""
+    columns = [column_name(name) for name in finding.adjust or ()]
+    return (
+        f"The adjusted figure is what {story.voice.people(finding.group)} would be expected to get, were "
+        f"they treated like {story.voice.others(finding)} with the same {series(columns, len(columns))}. If "
+        "one of these is itself biased, allowing for it hides that part of the gap. A factor that is left "
+        "out may account for some of the rest."
+    )
+
+
+def cost(story: Story, finding: Finding) -> str:
+    """Of closing the adjusted gap in an amount."""
+    alike, metric = controlled(story, finding), story.voice.metric(finding.metric)
+    if not (alike and alike.adjusted and alike.regression and alike.regression.total_gap):
+        return ""
+    if not (metric.is_outcome and alike.breach and story.standing(alike) == "worse") or metric.unit == "%":
+        return ""
+    return (
+        f"Closing the adjusted gap would cost {figures.size(alike.regression.total_gap, metric)} in "
+        f"{metric.title}, for {story.voice.count(alike.adjusted.rows_compared)} together."
     )
 
 

@@ -191,6 +191,39 @@ def _(folder):
     )
 
 
+# Of 8 people, 3 women are the lowest paid and one is the highest. Means are 20 and 25, and medians 11 and 25.
+PAID = "sex,pay,bonus\nF,10,0\nF,11,0\nF,11,0\nF,48,300\nM,22,100\nM,24,\nM,26,200\nM,28,1200"
+UK = {"extends": "uk_gender_pay_gap", "attributes": {"sex": {"reference": "M"}}}
+
+
+@section(
+    "pay_gaps",
+    *("Mean pay 25.0 20.0 20.0%", "Median pay 25.0 11.0 56.0%", "Mean bonus 500 300 40.0%"),
+    *("Median bonus 200 300 −50.0%", "Share with bonus 75.0% 25.0%", "Lower middle 50.0% 50.0%"),
+)
+def _(folder):
+    return run(folder, PAID, UK | {"outcomes": {"pay": "pay", "bonus": "bonus"}})
+
+
+@section("bands", "Highest quarter 50.0% Upper middle 0.0% Lower middle 50.0% Lowest quarter 100.0%")
+def _(folder):
+    return run(folder, PAID, UK | {"outcomes": {"pay": "pay"}})
+
+
+@section("regressions", "years 2.00", "80 rows")
+def _(folder):
+    rows = [
+        f"{g},{years},{10 + 2 * years - (g == 'B') + noise} *5"
+        for g in "AB"
+        for years in range(4)
+        for noise in (-1, 1)
+    ]
+    rules = [{"metric": "pay", "max_difference": 0.5, "adjust": ["years"]}]
+    return run(
+        folder, "\n".join(["g,years,pay", *rows]), gate(prediction=None, outcomes={"pay": "pay"}, rules=rules)
+    )
+
+
 @section("method", "ratio at least 0.80", "one-sided at 5%")
 def _(folder):
     return audited(folder, {"A": 60, "B": 30}, confidence=0.9)

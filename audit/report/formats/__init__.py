@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from audit.common.errors import AuditError
 from audit.common.text import quoted, suggestion
+from audit.config.schema import STATUTES, Config
 from audit.result import Result, to_json
 
-FORMATS = ("html", "pdf", "json", "markdown", "junit", "csv")
+FORMATS = ("html", "pdf", "json", "markdown", "junit", "csv", "statutory")
 PAGE_SIGN, PDF_SIGN = b'<meta name="generator" content="bias-audit">', b"bias-audit"
 
 
@@ -20,6 +21,8 @@ FILES = {
     "audit.json": File("json", b'"format_version"'),
     "report.html": File("html", PAGE_SIGN),
     "report.pdf": File("pdf", PDF_SIGN),
+    "statutory.html": File("statutory", PAGE_SIGN),
+    "statutory.pdf": File("statutory", PDF_SIGN),
     "summary.md": File("markdown", b"## Bias audit: "),
     "junit.xml": File("junit", b'<testsuites name="bias-audit"'),
     "metrics.csv": File("csv", b"attribute,group,class,n,metric,value,low,high"),
@@ -39,13 +42,23 @@ def parse(formats: str | Iterable[str]) -> list[str]:
     return names
 
 
+def require_possible(config: Config, formats: Sequence[str]) -> None:
+    if "statutory" in formats and not config.statute:
+        raise AuditError(f"The format statutory is the page of a law. Extend one of {', '.join(STATUTES)}.")
+
+
 def card_pdf(result: Result) -> str:
     return f"bias-audit-{result.config.name}.pdf"
 
 
 def render(result: Result, formats: Sequence[str], pdf_name: str = "report.pdf") -> dict[str, bytes]:
     """Each file's name and content. `pdf_name` is what the PDF calls itself."""
+    require_possible(result.config, formats)
     files: dict[str, bytes] = {}
+    if "statutory" in formats:
+        from audit.report.formats import statutory
+
+        files |= statutory.render(result)
     if "html" in formats or "pdf" in formats:
         from audit.report.formats import pages
 

@@ -47,15 +47,21 @@ def render(result: Result, formats: Sequence[str], pdf_name: str) -> dict[str, b
 
 
 def _view(story: Story) -> dict[str, Any]:
-    summary, result = summarise(story), story.result
-    return {
-        "result": result,
+    summary = summarise(story)
+    return branding(story.result) | {
         "summary": summary,
         "kicker": _kicker(story, summary.title),
         "first": page_one.parts(story, summary),
         "overview": sections.sections(story, sections.OVERVIEW),
         "found": sections.sections(story, sections.FOUND),
         "appendix": sections.sections(story, sections.APPENDIX),
+    }
+
+
+def branding(result: Result) -> dict[str, Any]:
+    """What the head of any page needs."""
+    return {
+        "result": result,
         # Nothing in a stylesheet may close its element.
         "stylesheet": Markup((result.assets.stylesheet or "").replace("</", r"<\/")),
     }
@@ -102,23 +108,24 @@ class Page:
         return self._drawn[id(chart), phone]
 
     @cached_property
-    def _template(self) -> jinja2.Template:
-        """Compiled once for both media."""
+    def _environment(self) -> jinja2.Environment:
+        """Its templates are compiled once for both media."""
         environment = templating.environment(self.typeset)
         environment.filters |= {"kind": lambda block: type(block).__name__, "address": _address}
-        return environment.get_template("report.html")
+        return environment
 
     def render(self, view: dict[str, Any], medium: str, how_to_check: blocks.Block | None = None) -> str:
         every = [section for part in ("overview", "found", "appendix") for section in view[part]]
         helpers = {
-            "medium": medium,
-            "pictures": self.pictures,
             "anchors": {anchor for section in every for anchor in blocks.anchors(section.blocks, medium)},
             "how_to_check": how_to_check,
-            "font_faces": templating.font_faces(medium),
             "glyph_note": _glyph_note(self.unprintable) if self.unprintable else "",
         }
-        return self._template.render(view | helpers)
+        return self.fill("report.html", view | helpers, medium)
+
+    def fill(self, template: str, view: dict[str, Any], medium: str) -> str:
+        helpers = {"medium": medium, "pictures": self.pictures, "font_faces": templating.font_faces(medium)}
+        return self._environment.get_template(template).render(view | helpers)
 
 
 def _address(svg: bytes) -> Markup:

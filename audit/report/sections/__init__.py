@@ -6,6 +6,7 @@ from types import ModuleType
 from audit.report.blocks import Section
 from audit.report.sections import (
     alternatives,
+    bands,
     checks,
     counts,
     data,
@@ -17,7 +18,9 @@ from audit.report.sections import (
     metrics,
     new_model,
     over_time,
+    pay_gaps,
     provenance,
+    regressions,
     scorecard,
     scores,
     segments,
@@ -29,12 +32,13 @@ from audit.report.sections import (
 )
 from audit.words.story import Story
 
-OVERVIEW = (statutory, scorecard)
+OVERVIEW = (statutory, pay_gaps, scorecard)
 FOUND = (
     segments,
     steps,
     over_time,
     like_for_like,
+    bands,
     explanation,
     new_model,
     alternatives,
@@ -43,7 +47,7 @@ FOUND = (
     earlier_runs,
     waivers,
 )
-APPENDIX = (data, checks, metrics, counts, scores, estimates, method, provenance)
+APPENDIX = (data, checks, metrics, counts, scores, estimates, regressions, method, provenance)
 
 
 def sections(story: Story, modules: tuple[ModuleType, ...]) -> list[Section]:

@@ -24,7 +24,7 @@ def blocks(story: Story) -> Iterator[Block]:
 
 
 def _account(story: Story) -> Iterator[str]:
-    data, whole = story.result.data, story.result.overall
+    data, whole, told = story.result.data, story.result.overall, dict[object, str]()
     if data.rows is None:
         yield f"{plural(data.rows_used, 'row')} were used, and a few could not be."
     elif data.excluded:
@@ -39,7 +39,12 @@ def _account(story: Story) -> Iterator[str]:
     if story.config.label and whole and whole.labelled < whole.n:
         yield f"With a label: {whole.labelled:,}."
     for name, rows in (whole.measured or {}).items() if whole else ():
-        if whole and rows < whole.n:
+        # A mean and a median of one column have the same rows.
+        if (
+            whole
+            and rows < whole.n
+            and told.setdefault((story.config.outcomes[name].column, rows), name) == name
+        ):
             yield f"With {story.voice.metric(name).title}: {rows:,}."
     if story.config.data.weight:
         yield "Figures are weighted, and counts are of rows."

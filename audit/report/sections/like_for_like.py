@@ -7,7 +7,7 @@ from audit.report.blocks import Bar, Bars, Block, Cell, Folded, Paragraph
 from audit.report.charts.bars import Mark
 from audit.result.ranking import is_trouble
 from audit.result.records import Finding
-from audit.words import messages, numbers, sureness
+from audit.words import messages, numbers, reasons, sureness
 from audit.words.names import (
     capital,
     label,
@@ -21,18 +21,30 @@ _PRINTED, _FOLDED = 2, 10
 
 
 def blocks(story: Story) -> Iterator[Block]:
-    findings = [f for f in story.ordered if f.adjusted and f.breach is not None]
+    findings = [f for f in story.ordered if (f.control or f.adjust) and f.adjusted and f.breach is not None]
     findings.sort(key=lambda finding: not (is_trouble(finding) or story.strata_differ(finding)))
     for place, finding in enumerate(findings[: _PRINTED + _FOLDED]):
-        charts = [raw_beside_adjusted(story, finding), strata(story, finding)]
+        charts: list[Block] = [] if is_on_page_one(story, finding) else [raw_beside_adjusted(story, finding)]
+        charts += [strata(story, finding)] if finding.adjusted and finding.adjusted.strata else []
+        charts += (
+            [Paragraph(text)] if (text := reasons.cost(story, finding)) and finding is not story.lead else []
+        )
         if place == 0 or (place < _PRINTED and is_trouble(finding)):
             yield from charts
         else:
             yield Folded(messages.subject(finding, story.voice), charts)
-    if findings:
+    if findings and findings[0].adjust:
+        yield Paragraph(reasons.allowed_for(story, findings[0]), "What was allowed for")
+    elif findings:
         yield Paragraph(
             f"Adjusting also removes any unfairness that works through {findings[0].control}.", style="remark"
         )
+
+
+def is_on_page_one(story: Story, finding: Finding) -> bool:
+    """With no other group to show, page one has room for the raw figures."""
+    is_charted = finding is story.lead and story.result.verdict != "incomplete" and not story.is_late(finding)
+    return is_charted and bool(finding.adjust) and len(story.index.siblings(finding)) == 1
 
 
 def raw_beside_adjusted(story: Story, finding: Finding) -> Bars:

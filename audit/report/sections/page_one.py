@@ -1,6 +1,7 @@
 """Page one: the summary, with one chart."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from audit.catalog.metrics import METRICS
@@ -8,7 +9,7 @@ from audit.report import drawing
 from audit.report.blocks import Bar, Bars, Block, Cell, Paragraph, Rows, Steps, Table
 from audit.report.charts.bars import Mark, Track
 from audit.report.charts.scale import Scale
-from audit.report.sections import like_for_like, over_time
+from audit.report.sections import bands, like_for_like, over_time
 from audit.result.index import grouped, limit_of
 from audit.result.names import grouping_name
 from audit.result.ranges import allowed_range
@@ -53,12 +54,18 @@ def _cautions(summary: Summary) -> Iterator[Block]:
 
 def _chart(story: Story) -> Iterator[Block]:
     lead = story.lead
-    if not lead or lead.pair[0] is None or story.result.verdict == "incomplete":
+    if story.result.verdict == "incomplete":
+        return
+    if not lead or lead.pair[0] is None:
+        yield from bands.charts(story)[:1]
         return
     if story.is_late(lead) and (chart := over_time.chart(story, lead, height=72)):
         yield chart
     elif story.breaching_stratum and not lead.breach:
         yield like_for_like.strata(story, lead, _CHART_ROWS + 1)
+    elif like_for_like.is_on_page_one(story, lead):
+        both = like_for_like.raw_beside_adjusted(story, lead)
+        yield replace(both, title=drawing.measured(story, lead), remark=sentences(drawing.KEY, both.remark))
     elif is_useless(lead) and (group := story.index.group_of(lead)) and group.counts:
         yield _by_label(story, group)
     else:
@@ -143,7 +150,10 @@ def _other_groups(story: Story, summary: Summary) -> tuple[str, list[Block]]:
     rows: Rows = [
         [
             Cell(
-                row.group, sentences(grouping_name(row.finding.group) if row.finding.group else "", row.place)
+                row.group,
+                ", ".join(
+                    filter(None, (grouping_name(row.finding.group) if row.finding.group else "", row.place))
+                ),
             ),
             Cell(*row.what),
             Cell(row.own, sign=row.sign),

@@ -13,7 +13,7 @@ _FILES = 12
 
 def blocks(story: Story) -> Iterator[Block]:
     yield Facts([(name, text) for name, text in _facts(story) if text])
-    yield _sign_off(story)
+    yield sign_off(story)
 
 
 def how_to_check(story: Story, file: str | None) -> Paragraph:
@@ -68,7 +68,7 @@ def _facts(story: Story) -> Iterator[tuple[str, str | None]]:
     yield "Made", f"{result.created:%Y-%m-%d %H:%M} UTC, {versions}"
 
 
-def _sign_off(story: Story) -> Table:
+def sign_off(story: Story) -> Table:
     report = story.config.report
     signers = [(one.role, one.name or "", str(one.date or "")) for one in report.sign_off]
     signers = signers or [(role, "", "") for role in ("Prepared", "Reviewed", "Approved")]

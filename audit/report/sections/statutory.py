@@ -30,12 +30,30 @@ from audit.words.names import (
 from audit.words.story import Story
 
 TITLE = "Selection rates and impact ratios"
-_NOT_GIVEN = "Not given: set {} in the config."
+_NOT_GIVEN = "Not stated."
 _WITHHELD = "withheld"
 _MOST_CATEGORIES = 200  # beyond this, empty combinations are left out
 
 
 def blocks(story: Story) -> Iterator[Block]:
+    yield from tables(story, with_signs=True)
+    if story.config.report.impact_tables and (keys := not_given(story)):
+        yield Paragraph("The published summary needs these, and the config lacks them.", "To do", keys)
+
+
+def not_given(story: Story) -> list[str]:
+    config = story.config
+    is_aside = any(finding.not_judged == "set_aside" for finding in story.result.findings)
+    given = {
+        "data.description": config.data.description,
+        "model.in_use_since": config.model.in_use_since,
+        "report.exclusion_reason": config.report.exclusion_reason or not is_aside,
+    }
+    return [name for name, value in given.items() if not value]
+
+
+def tables(story: Story, with_signs: bool) -> Iterator[Block]:
+    """All that the summary must hold. The signs of a breach are the audit's own addition."""
     result, config = story.result, story.config
     if not config.report.impact_tables or not (rule := _rule(story)):
         return
@@ -50,13 +68,13 @@ def blocks(story: Story) -> Iterator[Block]:
                 capital(where_segment(segment)) if segment else "All segments together", style="title"
             )
         yield from [
-            _table(story, rule, attributes, segment, groups, class_)
+            _table(story, rule, attributes, segment, groups, class_, with_signs)
             for class_ in classes or [None]
             for attributes in config.groupings_of(rule)
             if attributes and not set(attributes) & set(segment)
         ]
     if any(finding.not_judged == "set_aside" for finding in result.findings):
-        reason = config.report.exclusion_reason or _NOT_GIVEN.format("report.exclusion_reason")
+        reason = config.report.exclusion_reason or _NOT_GIVEN
         lead = (
             f"A category under {config.min_group_share * 100:g}% of the data is left out of the "
             "impact ratios only."
@@ -88,13 +106,13 @@ def _facts(story: Story) -> Iterator[tuple[str, str]]:
     yield "Date of the audit", f"{result.created:%Y-%m-%d}"
     yield "Auditor", cautions.auditor(story) or "Not named."
     yield "Source of the data", cautions.scope(story)
-    yield "Explanation of the data", config.data.description or _NOT_GIVEN.format("data.description")
+    yield "Explanation of the data", config.data.description or _NOT_GIVEN
     if test := config.data.test_data:
         yield "Why test data was used", test.reason
         yield "How the test data was made", test.method
     yield (
         "The tool has been in use since",
-        config.model.in_use_since or _NOT_GIVEN.format("model.in_use_since"),
+        config.model.in_use_since or _NOT_GIVEN,
     )
     left_out = f" (left out: {exclusions(result.data.excluded)})" if result.data.excluded else ""
     yield f"{capital(story.voice.noun)} assessed", f"{result.data.rows_used:,}{left_out}"
@@ -123,6 +141,7 @@ def _table(
     segment: Names,
     every: Sequence[Group],
     class_: str | None,
+    with_signs: bool,
 ) -> Table:
     result, config, voice = story.result, story.config, story.voice
     findings = {
@@ -140,6 +159,8 @@ def _table(
     ]
     references = {key(f.reference): f for f in findings.values() if f.reference}
 
+    signs = {f.id: sureness.sign(story, f) for f in findings.values() if with_signs}
+
     def cells(name: Names) -> list[Cell | str]:
         if name in hidden:
             return [_WITHHELD] * 4
@@ -150,7 +171,7 @@ def _table(
             count, rate, ratio = (
                 finding.cases.count,
                 finding.group_value,
-                Cell(numbers.value(voice, finding), sign=sureness.sign(story, finding)),
+                Cell(numbers.value(voice, finding), sign=signs.get(finding.id)),
             )
         elif (other := references.get(key(name))) and other.reference_cases:
             count, rate, ratio = other.reference_cases.count, other.reference_value, "1.00"
@@ -183,9 +204,9 @@ def _table(
         f"{capital(voice.noun)} whose {' or '.join(attributes)} is unknown, "
         f"and {voice.who} are not in this table: {unknown}."
     )
-    signs = [sureness.sign(story, finding) for finding in findings.values()]
     remark = sentences(
-        remark, *(f"{sign.symbol} {capital(sign.meaning)}." for sign in sureness.SIGNS if sign in signs)
+        remark,
+        *(f"{sign.symbol} {capital(sign.meaning)}." for sign in sureness.SIGNS if sign in signs.values()),
     )
     title = capital(f"{' and '.join(attributes)} categories" + (f", class {class_}" if class_ else ""))
     return Table(title, columns, rows, range(len(attributes)), remark, "impact", on_paper=None)
