@@ -196,9 +196,28 @@ def mortgages(rng, n=2500):
     return pd.DataFrame(columns | {"approved": (rng.random(n) < expit(merit)).astype(int)})
 
 
+def ranking(rng, jobs=150, size=20):
+    """The ranker marks women down. They apply more for some jobs than for others."""
+    job = np.repeat(np.arange(jobs) + 1, size)
+    sex = np.where(rng.random(len(job)) < rng.uniform(0.15, 0.75, jobs)[job - 1], "Female", "Male")
+    score = pd.Series(rng.normal(0, 1, len(job)) - 0.5 * (sex == "Female"))
+    position = score.groupby(job).rank(ascending=False).astype(int)
+    return pd.DataFrame({"job": job, "candidate": np.arange(len(job)) + 1, "sex": sex, "position": position})
+
+
+def prompts(rng, n=400):
+    """A name changes the answer in many pairs, about as often one way as the other."""
+    merit, rows = rng.normal(0, 1, n), []
+    for name, noise in (("male name", 0.05), ("female name", 0.8), ("male name, second run", 0.05)):
+        rows += zip(
+            range(1, n + 1), [name] * n, (merit + rng.normal(0, noise, n) > 0).astype(int), strict=True
+        )
+    return pd.DataFrame(rows, columns=["prompt", "name", "invited"]).sort_values("prompt", kind="stable")
+
+
 # A table's place is its seed, so a new one goes last.
 TABLES = (loans, monthly, scores, multiclass, regression, hiring, funnel, lending, replacement, speech)
-TABLES += (applicants, pay, mortgages)
+TABLES += (applicants, pay, mortgages, ranking, prompts)
 
 if __name__ == "__main__":
     for seed, table in enumerate(TABLES):

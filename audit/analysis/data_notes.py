@@ -9,6 +9,7 @@ from audit.gate.study import Study
 from audit.plan import AUDITED, CHAMPION, EVERYONE, WHOLE, Decision, Scope
 from audit.result.records import Fact, Figure, Group, fact
 from audit.stats.estimate import critical
+from audit.tally.positions import NOTHING_RELEVANT, SCORED
 from audit.tally.tally import Tally
 
 _RARE_CLASS = 0.1
@@ -52,6 +53,12 @@ def _rows(tally: Tally, whole: Group) -> Iterator[Fact]:
         named = options.columns if whole.n else {}
         if absent := {group: column for group, column in named.items() if group not in present}:
             yield fact("group_empty", attribute=name, columns=absent)
+    if plan.ranking and plan.ranking.relevance:
+        lists = tally.used(EVERYONE, ()).spellings("whole_list")
+        if unscored := round(lists.get(NOTHING_RELEVANT, 0)):
+            found = fact("lists_unscored", unscored=unscored, lists=unscored + round(lists.get(SCORED, 0)))
+            is_ruled = any(test.metric.of_lists == "users" for test in plan.tests)
+            yield found if is_ruled else found.at_most("info")
     if plan.audited.stages:
         cells = tally.cells(())
         if skipped := cells["n"][

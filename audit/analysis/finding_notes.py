@@ -43,7 +43,8 @@ def _sizes(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
         attributes: grouping.n.round(6) < study.plan.floors.rows for attributes, grouping in groupings.items()
     }
     for check in (ruling.check for ruling in rulings if ruling.check.test.attributes):
-        small[check.test.attributes] |= ~check.comparison.group.meets_floors
+        side = check.comparison.group
+        small[check.test.attributes] |= ~(side.meets_floors | side.suffices(side.groups.n, side.candidates))
     groups = [
         (grouping.group(entry), round(grouping.n[entry]))
         for attributes, grouping in groupings.items()
@@ -93,10 +94,14 @@ def _left_out(rulings: Sequence[Ruling]) -> Iterator[Fact]:
     """For each rule with a joint comparison, the cases that it could not use."""
     found = {}
     for check in (ruling.check for ruling in rulings if not ruling.check.grouping.given_rest):
-        comparison, cases = check.comparison, check.comparison.group.cases[1]
-        if comparison.joint and (lost := round((comparison.share_lost * cases).sum())):
+        comparison, cases = check.comparison, check.comparison.group.candidates
+        if (
+            comparison.joint
+            and check.test.within != "list"
+            and (lost := round((comparison.share_lost * cases).sum()))
+        ):
             counts = {"lost": lost, "cases": round(cases.sum()), "lacking": comparison.joint.loss}
-            found[check.test.metric.name, lost] = fact(
+            found[comparison.joint.loss, lost] = fact(
                 "rows_not_compared", metric=check.test.metric.name, on_logs=check.test.is_on_logs, **counts
             )
     yield from found.values()
@@ -193,7 +198,9 @@ def _levelled_down(study: Study, rulings: Sequence[Ruling]) -> Iterator[Fact]:
         if not test.direction or len(groups) < 2 or test.metric.name not in known:
             continue
         change = study.comparison(
-            WHOLE, replace(test, measure="change", against=CHAMPION, control=(), adjust=()), check.class_
+            WHOLE,
+            replace(test, measure="change", against=CHAMPION, control=(), adjust=(), within=None),
+            check.class_,
         )
         old, new = change.other.estimates, change.group.estimates
         pair = groups[np.argsort(np.nan_to_num(test.direction * old.value[groups]), kind="stable")[[0, -1]]]

@@ -16,6 +16,7 @@ from audit.result.records import (
     ConfusionCounts,
     Curves,
     Figure,
+    Flips,
     Group,
     Membership,
     Segment,
@@ -25,6 +26,7 @@ from audit.stats import curves
 from audit.stats.estimate import Interval
 from audit.stats.groups import GroupEstimates
 from audit.stats.quantiles import Edges, band_shares
+from audit.stats.rates import Rates
 from audit.tally.aggregates import Grouping
 
 
@@ -125,6 +127,8 @@ def _groups(
     if scope.decision.model == CHAMPION and "selected" in fields and not grouping.is_uncertain:
         table = study.tally.paired(scope._replace(decision=Decision()), scope.decision, attributes, None)[0]
         fields["reversed"] = _whole(table.rows[:, np.arange(6) ^ 1, np.arange(6)])
+    if METRICS["flip_rate"] in metrics and attributes:
+        fields["flips"] = _flips(decided)
     if study.tally.classes:
         class_metrics, by_class = list(filter(is_shown, model.class_metrics)), {}
         for index, name in enumerate(study.tally.classes):
@@ -164,6 +168,16 @@ def _bands(study: Study, scope: Scope) -> dict[Columns, dict[str, list[tuple[Fig
                 each = [_as_figures(band.value, band.interval(study.plan.confidence)) for band in shares]
                 found.setdefault(attributes, {})[metric.name] = list(zip(*each, strict=True))
     return found
+
+
+def _flips(estimates: GroupEstimates) -> list[Flips | None]:
+    pairs, *ways = estimates.flips
+    rates = [Rates(flipped / pairs, pairs) for flipped in ways]
+    to_no, to_yes = (_as_figures(one.value, one.interval(estimates.context.confidence)) for one in rates)
+    return [
+        Flips(pairs=n, to_no=no, to_yes=yes) if n else None
+        for n, no, yes in zip(_whole(pairs), to_no, to_yes, strict=True)
+    ]
 
 
 def _as_figures(values: Floats, ends: Interval | Floats) -> list[Figure]:

@@ -14,6 +14,7 @@ from audit.plan import WHOLE
 from audit.result.names import group_name
 from audit.result.ranking import rank
 from audit.stats.adjusted.model import Model
+from audit.stats.matched import WithinPairs
 from audit.tally.regression import sums
 
 
@@ -31,20 +32,37 @@ def worth_a_look(study: Study, most: int) -> list[Case]:
     chosen = [(ruling, entry) for ruling in rulings for entry in _worse_off(ruling)]
     chosen = [(r, entry) for r, entry in chosen if r.findings[entry].breach] or chosen
     chosen.sort(key=lambda one: rank(one[0].findings[one[1]]))
-    lists = [list(_cases(ruling.check, entry, most)) for ruling, entry in chosen]
+    lists = [list((_pairs if r.check.test.within else _people)(r.check, entry, most)) for r, entry in chosen]
     first: dict[object, Case] = {}
     for case in filter(None, chain.from_iterable(zip_longest(*lists))):
-        first.setdefault((case.id, case.rule) if case.id else case, case)
+        first.setdefault(case[:3] if study.plan.design.pair or not case.id else case[:2], case)
     return list(first.values())[:most]
 
 
 def _worse_off(ruling: Ruling) -> Iterator[int]:
     for entry, finding in ruling.findings.items():
-        if finding.adjust and finding.value is not None and finding.standing != "better":
+        is_listed = finding.adjust or ruling.check.test.within == "pair"
+        if (
+            is_listed
+            and finding.value is not None
+            and (finding.standing != "better" or finding.measure == "value")
+        ):
             yield entry
 
 
-def _cases(check: Check, entry: int, most: int) -> Iterator[Case]:
+def _pairs(check: Check, entry: int, most: int) -> Iterator[Case]:
+    """Of a flip rate, the flips against the variant come first, and then those in its favour."""
+    pairs, is_flip = check.comparison.joint, check.test.measure == "value"
+    assert isinstance(pairs, WithinPairs)
+    way = int(check.lean[entry])
+    if is_flip:
+        way = 1 if check.comparison.group.groups.context.positive_is == "adverse" else -1
+    group, reference = group_name(check.grouping.group(entry)), int(check.comparison.reference[entry])
+    for pair, actual, expected in pairs.matches.differing(entry, reference, way, is_flip, most):
+        yield Case(_as_text(pair), check.test.rule, group, actual, expected)
+
+
+def _people(check: Check, entry: int, most: int) -> Iterator[Case]:
     model, own = check.comparison.joint, np.array([entry])
     assert isinstance(model, Model)
     place, side, reference = (int(one[0]) for one in model.places(own, check.comparison.reference[own]))

@@ -85,6 +85,7 @@ class Metric:
     cap: float | None = None
     is_outcome: bool = False
     bands: int | None = None
+    of_lists: Literal["items", "users"] | None = None  # whose groups a figure of a ranking is about
     when_ruled: bool = False  # given only for overlapping groups, or where a rule asks for it
 
     @property
@@ -99,7 +100,7 @@ class Metric:
         """What it reads of a model's output: "decision", "score", or an outcome such as "outcome pay"."""
         if self.is_outcome:
             return self.variables
-        return tuple(need for need in self.needs if need in ("decision", "score"))
+        return tuple(need for need in self.needs if need in ("decision", "score", "abstention"))
 
     @property
     def is_share(self) -> bool:
@@ -132,11 +133,12 @@ class Metric:
     @property
     def is_per_class(self) -> bool:
         """Whether a multiclass audit has this metric for each class against the rest."""
-        return isinstance(self.estimator, Rate | Formula)
+        return isinstance(self.estimator, Rate | Formula) and "abstention" not in self.needs
 
     @property
     def is_percentage(self) -> bool:
-        return self.is_rate or self.name in ("share", "balanced_accuracy", "accuracy_gain")
+        shares = ("share", "balanced_accuracy", "accuracy_gain", "flip_rate", "top_k_rate", "recall_at_k")
+        return self.is_rate or self.name in shares
 
     def rate(self, positive_is: str | None) -> Rate | None:
         if self.when_adverse and positive_is == "adverse":
@@ -163,6 +165,7 @@ _SPECIFICITY = Rate("tn", "tn fp")
 _SELECTION = Rate("tp fp up", _ALL)
 _NO_POSITIVES, _NO_NEGATIVES = "no actual positives", "no actual negatives"
 _ONE_CLASS = "needs both actual positives and actual negatives"
+_IRRELEVANT = "no list has a relevant item"
 _ANY = (-inf, inf)
 
 # fmt: off
@@ -262,6 +265,25 @@ _TABLE = (
     Metric("calibration_error", "Calibration error",
            "The gap between mean score and prevalence in ten equal-width bins, averaged by their rows.",
            Special("calibration_error", ("score",)), "lower", needs=("label", "score", "probability")),
+    Metric("abstention_rate", "Abstention rate", "Of all rows, the part that has no prediction.",
+           _SELECTION, "lower", needs=("abstention",), undefined="no rows"),
+    Metric("flip_rate", "Flip rate", "Of the whole pairs, the part whose decision is not the reference's.",
+           Special("flip_rate"), "lower", needs=("decision", "pair"), undefined="no whole pairs"),
+    Metric("exposure", "Exposure", "The mean of 1/log₂(1 + position): 1 for first, and 0.29 for tenth.",
+           Mean("exposure", unit_interval=True), "higher", needs=("ranking",), undefined="no rows",
+           of_lists="items"),
+    Metric("top_k_rate", "Top k rate", "Of the items, the part that is in the top k of its list.",
+           Mean("top_k", unit_interval=True), "higher", needs=("ranking",), undefined="no rows",
+           of_lists="items"),
+    Metric("ndcg", "NDCG", "The relevance in a list's top k, weighted by exposure, over the most possible.",
+           Mean("ndcg", unit_interval=True), "higher", needs=("ranking", "relevance"), undefined=_IRRELEVANT,
+           of_lists="users"),
+    Metric("mrr", "Mean reciprocal rank", "The mean of 1 over the position of a list's first relevant item.",
+           Mean("mrr", unit_interval=True), "higher", needs=("ranking", "relevance"), undefined=_IRRELEVANT,
+           of_lists="users"),
+    Metric("recall_at_k", "Recall in the top k", "The part of a list's relevant items that is in its top k.",
+           Mean("recall_at_k", unit_interval=True), "higher", needs=("ranking", "relevance"),
+           undefined=_IRRELEVANT, of_lists="users"),
     Metric("macro_f1", "Macro F1 score", "The mean F1 score of the classes that occur in the group.",
            Special("macro_f1"), "higher", tasks=("multiclass",)),
     Metric("mae", "Mean absolute error", "The mean size of prediction minus label.",

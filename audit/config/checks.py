@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from audit.config.document import Problem
 from audit.config.gate_checks import gate_problems
 from audit.config.group_checks import group_problems
+from audit.config.matching_checks import matching_problems
 from audit.config.model_checks import model_problems
 from audit.config.pay_reports import pay_problems
 from audit.config.roles import columns, role_problems
@@ -23,6 +24,7 @@ def problems(config: Config) -> Iterator[Problem]:
         role_problems,
         group_problems,
         rule_problems,
+        matching_problems,
         gate_problems,
         pay_problems,
         _report,

@@ -45,6 +45,7 @@ _FORMS = {
     r"explain(?!\.bins)": _COVARIATES,
     r"rules\.adjust(?!\.bins)": _COVARIATES,
     r"scan\.columns(?!\.bins)": _COVARIATES,
+    r"ranking$": "a mapping, such as {query: job, rank: position}",
     r"champion$": _MODEL,
     r"alternatives\.models\.[^.]+$": _MODEL,
     r"alternatives$": "a mapping, such as {cutoffs: auto}",

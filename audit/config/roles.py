@@ -17,6 +17,8 @@ _TOGETHER = (
     {"date", "control", "segment", "explain column"},
     {"date", "cluster", "explain column"},
     {"cluster", "id"},
+    {"query", "cluster", "segment"},
+    {"relevance", "label", "control", "segment", "explain column", "outcome"},
     {"cluster", "factor", "explain column"},
     {"label", "factor", "explain column"},
     {"label", "explain column"},
@@ -40,7 +42,10 @@ def columns(config: Config) -> list[Use]:
         uses.append(Use(config.label.column, "label", ("label", "column")))
     uses += _outputs(config)
     plain = {"count": data.count, "weight": data.weight, "date": data.date and data.date.column}
-    plain |= {"cluster": data.cluster, "id": data.id}
+    plain |= {"cluster": data.cluster, "id": data.id, "pair": data.pair}
+    if ranking := config.ranking:
+        named = {key: getattr(ranking, key) for key in ("query", "rank", "score", "relevance")}
+        uses += [Use(column, key, ("ranking", key)) for key, column in named.items() if column]
     uses += [Use(column, role, ("data", role)) for role, column in plain.items() if column]
     for name, outcome in config.outcomes.items():
         uses.append(Use(outcome.column, "outcome", ("outcomes", name, "column")))

@@ -17,6 +17,10 @@ _NEEDS = {
     "score": "a score. Name its column in `score`",
     "probability": "a score that is the chance of a positive, which positive_when says it is not",
     "positive_is": "to know what a positive means for the person. Set positive_is: favorable or adverse",
+    "abstention": "a `prediction`, or a `score` with a threshold, that may be empty",
+    "pair": "matched pairs. Name the column that their rows share in data.pair",
+    "ranking": "ranked lists. Add `ranking: {query: ..., rank: ...}`",
+    "relevance": "to know how good each item is. Name its column in ranking.relevance",
     "population": "expected shares. Give an attribute a `population`",
 }
 

@@ -1,5 +1,6 @@
 """The keys of a config, and what their names refer to."""
 
+import re
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -23,6 +24,7 @@ from audit.config.sections import (
     Model,
     OtherModel,
     Outcome,
+    Ranking,
     Report,
     Rule,
     Scan,
@@ -82,6 +84,7 @@ class Config(Section):
         "Columns, or lists of columns, within whose values the audit is repeated.", ()
     )
     stages: StagesKey | None = described("The steps of a funnel, in place of a prediction.")
+    ranking: Ranking | None = described("Ranked lists, in place of a prediction.")
     outcomes: dict[Name, Annotated[Outcome, BeforeValidator(short_for("column"), Text | Outcome)]] = (
         described("Numbers that people get, such as a price. Each is a metric.", {})
     )
@@ -186,6 +189,12 @@ class Config(Section):
             return "rest"
         return "reference" if self.reference(grouping) else "best"
 
+    def within(self, metric: Metric) -> Literal["list", "pair"] | None:
+        """What the groups are compared within, by the design of the data."""
+        if metric.of_lists == "items":
+            return "list"
+        return "pair" if self.data.pair and not metric.is_share else None
+
     def fail_on(self, rule: Rule | None) -> FailOn:
         return (rule and rule.fail_on) or self.gate.fail_on
 
@@ -203,6 +212,8 @@ class Config(Section):
         """A metric of the catalog, or an outcome."""
         if name in METRICS:
             metric = capped(METRICS[name], self.cap.error, self.cap.value)
+            if self.ranking and metric.of_lists:
+                return replace(metric, title=re.sub(r"\bk\b", str(self.ranking.k), metric.title))
             return replace(metric, unit=self.words.unit) if self.words.unit and metric.is_amount else metric
         for own, outcome in self.outcomes.items():
             if fold(own) == fold(name):
@@ -241,6 +252,8 @@ class Config(Section):
 
     def direction(self, metric: Metric) -> int:
         """1 where higher is better, -1 where lower is, and 0 where neither is known to be."""
+        if metric.of_lists == "items" and self.positive_is == "adverse":  # as in a queue of suspects
+            return -1
         if metric.better != "outcome":
             return {"higher": 1, "lower": -1, "neither": 0}[metric.better]
         flipped = metric.name == "mean_score" and self.score is not None and self.score.reversed
@@ -254,15 +267,22 @@ class Config(Section):
             "score": self.score,
             "probability": not (self.score and self.score.reversed),
             "positive_is": self.positive_is,
+            "abstention": self.has_decision and not self.stages,
+            "pair": self.data.pair,
+            "ranking": self.ranking,
+            "relevance": self.ranking and self.ranking.relevance,
             "population": any(options.population for options in self.attributes.values()),
         }
         return [need for need in metric.needs if not given[need]]
 
     def metrics(self, per_class: bool = False) -> list[Metric]:
         """The metrics that exist, for the task as a whole or for one class against the rest."""
+        named = {*(rule.metric for rule in self.rules), *(self.report.metrics or ())}
+        # The rows without a decision are of no use to any other figure, and are kept only on request.
+        names = [name for name in (*METRICS, *self.outcomes) if name != "abstention_rate" or name in named]
         return [
             metric
-            for metric in map(self.metric, [*METRICS, *self.outcomes])
+            for metric in map(self.metric, names)
             if (metric.is_per_class if per_class else self.task in metric.tasks) and not self.lacks(metric)
         ]
 

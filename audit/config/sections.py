@@ -97,7 +97,8 @@ class Data(Section):
     description: Text | None = None
     cluster: Name | None = described("A column whose rows belong together, such as a person or a prompt.")
     test_data: TestData | None = described("Says that the rows are test data, and not the model's history.")
-    id: Name | None = described("A column that tells one person from another. Its values are never shown.")
+    id: Name | None = described("A column that tells one person from another. Only `review` shows it.")
+    pair: Name | None = described("A column whose rows are the same but for the attribute, such as a prompt.")
 
 
 class ClassColumn(Section):
@@ -159,6 +160,16 @@ class Stages(Section):
 
 
 StagesKey = Annotated[Stages, BeforeValidator(short_for("columns"), Texts | Stages)]
+
+
+class Ranking(Section):
+    """A row is one item in one list."""
+
+    query: Name = described("The column that tells one list from another.", ...)
+    rank: Name | None = described("The item's position: the lowest comes first.")
+    score: Name | None = described("In place of rank: the highest comes first.")
+    relevance: Name | None = described("How good the item is, from 0 up. An empty cell is 0.")
+    k: Annotated[int, Field(ge=1, le=10**9)] = described("How many items count as the top.", 10)
 
 
 class OtherModel(Section):

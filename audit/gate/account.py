@@ -13,6 +13,7 @@ from audit.plan import Scope, Test
 from audit.stats.paired import keeps_its_cases
 from audit.tally.aggregates import cell_table, hits_and_misses
 from audit.tally.ledger import Ledger
+from audit.tally.positions import NOTHING_RELEVANT
 
 _ALMOST_NONE = 0.05  # of the rows with one decision: an outcome that so few have is not given for it
 
@@ -124,6 +125,9 @@ class Account:
             "label": (self.needs_label, self.needs_label & ~ledger.has_label),
             "decision": (everyone, ledger.in_process),
         }
+        if self.test.metric.of_lists == "users":
+            lists = ledger.cells["whole_list"]
+            found["relevance"] = lists != "", lists == NOTHING_RELEVANT
         if self.test.metric.is_outcome:
             # A price, say, goes only to the approved.
             decisions, rows = ledger.cells["p"], ledger.cells["n"]

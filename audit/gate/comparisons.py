@@ -63,6 +63,11 @@ class Side:
     def cases(self) -> tuple[Floats | None, Floats]:
         return self.groups.cases(self.metric)
 
+    @property
+    def candidates(self) -> Floats:
+        """The cases before any is lost to the comparison. A flip rate's own are already whole pairs."""
+        return self.groups.n if self.metric.name == "flip_rate" else self.cases[1]
+
     def suffices(self, rows: Floats, cases: Floats) -> Mask:
         return (rows.round(6) >= self.floors.rows) & (cases.round(6) >= self.floors.cases)
 
@@ -362,7 +367,9 @@ class Comparison:
             sides = zip(
                 (self.group, self.other), (own, reference), self.joint.cases(own, reference), strict=True
             )
-            return [(np.nan_to_num(s.groups.n[at] * cases / s.cases[1][at]), cases) for s, at, cases in sides]
+            return [
+                (np.nan_to_num(s.groups.n[at] * cases / s.candidates[at]), cases) for s, at, cases in sides
+            ]
         sizes = []
         for side, entries, other, others in (
             (self.group, own, self.other, reference),
@@ -400,7 +407,8 @@ class Comparison:
         """Of each entry's cases, those that a joint comparison leaves out."""
         if not self.joint:
             return np.zeros(len(self.entries))
-        return self.joint.share_lost(self.entries, self.reference, self.group.cases[1])
+        cases = self.group.candidates, self.other.candidates[self.reference]
+        return self.joint.share_lost(self.entries, self.reference, cases)
 
     def _enough_compared(self, own: Indices, reference: Indices) -> Mask:
         first, second = self.compared_sizes(own, reference)

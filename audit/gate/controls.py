@@ -14,7 +14,7 @@ def adjusted(check: Check, with_strata: bool) -> dict[int, tuple[Adjusted, float
     """For each entry that has a reference: the adjusted figures, and the p-value of their homogeneity."""
     comparison = check.comparison
     if not (stratified := comparison.group.stratified):
-        return _joint(check) if comparison.joint else {}
+        return _joint(check) if comparison.joint and check.test.measure != "value" else {}
     reference, measure = comparison.reference, check.test.measure
     first, second = comparison.group.strata, comparison.other.strata.take(reference)
     shared, homogeneity = first.weights(second) > 0, first.homogeneity_p(second)

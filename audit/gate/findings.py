@@ -103,6 +103,7 @@ def _findings(
         "stage": stage,
         "control": " × ".join(study.plan.dimensions[name].title for name in test.control) or None,
         "adjust": tuple(map(study.plan.title_of, test.adjust)) or None,
+        "within": test.within if test.measure != "value" else None,
         "against": test.against,
         "ignore_gap_below": test.ignore_gap_below,
         "verdict": "not_judged",
@@ -115,7 +116,7 @@ def _findings(
     impacts, adjusted = impact.adverse_impact(check), controls.adjusted(check, in_full)
     fits = regressions.described(check, evidence.confidence, in_full)
     unknown, weighted = unknown_bounds(evidence) if in_full else {}, _weighted(evidence)
-    cases, other_cases = _cases(comparison.group), _cases(comparison.other) if test.against else []
+    cases, other_cases = _cases(comparison.group), _cases(comparison.other) if test.measure != "value" else []
     standing = [{1: "better", -1: "worse"}.get(way) for way in (test.harm_direction * check.lean).tolist()]
     levels = np.select(
         [evidence.beyond_limit, evidence.real_gap], ["beyond_limit", "real_gap"], "chance"
@@ -145,7 +146,7 @@ def _findings(
                 n=sizes[entry],
                 limits=harmful_limit if comparison.is_lucky[entry] else limits,
                 cases=cases[entry],
-                reference_cases=other_cases[reference] if test.against and reference >= 0 else None,
+                reference_cases=other_cases[reference] if other_cases and reference >= 0 else None,
                 breach=breach if judged else None,
                 conclusive=bool(evidence.conclusive[entry]) if judged else None,
                 evidence=levels[entry] if judged and breach else None,

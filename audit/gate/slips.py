@@ -7,6 +7,7 @@ from audit.plan import CHAMPION, EVERYONE, Plan, Test
 from audit.result.records import Fact, fact
 from audit.source import where
 from audit.tally.levels import MISSING
+from audit.tally.surveys import is_a_rank
 from audit.tally.tally import Tally
 
 
@@ -22,6 +23,15 @@ def in_the_rows(tally: Tally) -> Iterator[Fact]:
         )
     yield from (one.blocking_if(plan.policy.can_fail) for one in found)
     yield from _similar_groups(tally)
+    score = plan.audited.score
+    if score and is_a_rank(tally.encoding.rows, tally.score_range()):
+        is_read = any(
+            "score" in t.metric.needs or (score.cutoffs and t.metric.outputs) for t in plan.tests if t.gates
+        )
+        is_unsaid = score.positive_when is None
+        yield fact("score_is_a_rank", column=score.column, is_unsaid=is_unsaid).blocking_if(
+            is_read and is_unsaid
+        )
 
 
 def in_the_config(tally: Tally) -> Iterator[Fact]:

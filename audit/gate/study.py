@@ -13,6 +13,7 @@ from audit.stats.adjusted.decisions import AdjustedRates
 from audit.stats.clusters import ClusteredRates
 from audit.stats.estimate import Joint, PerEntryEstimate
 from audit.stats.groups import Context, GroupEstimates
+from audit.stats.matched import WithinLists, WithinPairs
 from audit.stats.paired import PairedRates, keeps_its_cases, paired_means
 from audit.tally.regression.design import design_of
 from audit.tally.tally import Tally
@@ -69,7 +70,8 @@ class Study:
         champion = Decision(CHAMPION) if test.against == CHAMPION else None
         own = self.covering(scope, test.metric, champion)
         groups = self.estimates(own, test.attributes, class_)
-        stratified = self.tally.strata(own, test.attributes, test.control, False) if test.control else None
+        is_stratified = test.control and not test.within
+        stratified = self.tally.strata(own, test.attributes, test.control, False) if is_stratified else None
         other = group = Side(groups, test.metric, self.plan.floors, stratified)
         paired = None
         if test.against == "rest":
@@ -85,6 +87,16 @@ class Study:
 
     def _joint(self, scope: Scope, test: Test, class_: int | None) -> Joint | None:
         """Tests that need the same fit share it."""
+        if test.within:
+            grouping = self.tally.grouping(scope, test.attributes)
+            metric = METRICS["selection_rate"] if test.metric.name == "flip_rate" else test.metric
+            assert grouping.further
+            matches = grouping.further.matches(metric, class_, test.control, test.against == "rest")
+            return (
+                WithinLists(matches, metric)
+                if test.within == "list"
+                else WithinPairs(matches, metric, grouping.known)
+            )
         if not test.adjust:
             return None
         key = (

@@ -1,5 +1,7 @@
 """Faults of the config that only the data can show. They stop the audit."""
 
+from itertools import chain
+
 from audit.common.errors import AuditError
 from audit.common.text import listing, quoted
 from audit.gate.expectations import expected_groups
@@ -27,6 +29,13 @@ def require_usable(tally: Tally) -> None:
             raise AuditError(
                 f"The reference {quoted(typed)} of {' × '.join(attributes)} is not in the data. "
                 f"Groups seen: {listing(seen, 30)}. Name one of those, or use `against: best`."
+            )
+    for test in (test for test in plan.tests if test.metric.of_lists == "users"):
+        used = (*test.attributes, *test.control, *test.adjust, *chain.from_iterable(plan.segmentations))
+        if varying := [plan.title_of(name) for name in used if name in tally.varying]:
+            raise AuditError(
+                f"{test.metric.name} compares the people who ask, and {quoted(varying[0])} varies within a "
+                "list. If it tells of the items, use exposure, or leave it out of this rule with `by`."
             )
     for test in (test for test in plan.tests if "probability" in test.metric.needs):
         for key, model in plan.models.items():

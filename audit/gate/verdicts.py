@@ -153,7 +153,7 @@ def _terms(finding: Finding) -> tuple[object, ...]:
 def what_is_compared(finding: Finding) -> tuple[object, ...]:
     """The best-off group may change from run to run, and a named reference may not."""
     named = _folded(finding.reference if finding.against == "reference" else None)
-    factors = sorted(map(fold, finding.adjust or ()))
+    factors = sorted(map(fold, finding.adjust or ())), finding.within
     return finding.metric, finding.against, finding.control and fold(finding.control), factors, named
 
 

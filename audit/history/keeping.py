@@ -145,6 +145,8 @@ def _measures_the_same(finding: Finding, config: Config) -> bool:
         return False
     if set(map(fold, finding.adjust or ())) != set(map(fold, config.factors(rule))):
         return False
+    if finding.measure != "value" and finding.within != config.within(config.metric(rule.metric)):
+        return False
     if finding.against != config.against(rule, grouping):
         return False
     named = tuple(fold(name or "") for name in (finding.reference or {}).values())

@@ -15,9 +15,9 @@ from audit.tally.dates import Window
 
 def cases_to_review(settings: Settings, window: Window, most: int) -> list[Case]:
     config = settings.config
-    if not any(rule.adjust for rule in config.rules):
-        raise AuditError("review needs to know what to expect of each person. Give a rule `adjust`.")
-    if not config.data.id:
+    if not any(rule.adjust or config.data.pair for rule in config.rules):
+        raise AuditError("review needs to know what to expect. Give a rule `adjust`, or the data a `pair`.")
+    if not (config.data.id or config.data.pair):
         raise AuditError("review lists people by their id. Name its column in data.id.")
 
     def of(source: opening.Source) -> list[Case]:

@@ -20,6 +20,7 @@ from audit.config.sections import (
     Gate,
     Measure,
     Outcome,
+    Ranking,
     Score,
     Severity,
     Stages,
@@ -126,6 +127,7 @@ class Design:
     weight: str | None
     cluster: str | None
     id: str | None = None
+    pair: str | None = None
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,7 @@ class Test:
     harm_direction: int
     control: Columns = ()
     adjust: Columns = ()  # names among the plan's dimensions or its numbers
+    within: str | None = None  # each "list" or each "pair"
     class_: str | None = None
     ignore_gap_below: float | None = None
     adverse_impact: bool = False
@@ -153,7 +156,7 @@ class Test:
     @property
     def is_adjusted(self) -> bool:
         """Whether it compares something other than the groups' own figures."""
-        return bool(self.control or self.adjust)
+        return bool(self.control or self.adjust or self.within)
 
     @property
     def is_on_logs(self) -> bool:
@@ -207,6 +210,7 @@ class Plan:
     segmentations: list[Columns] = field(default_factory=list)
     covariates: Columns = ()
     numbers: dict[str, Dimension] = field(default_factory=dict)  # what `adjust` takes as numbers
+    ranking: Ranking | None = None
     scan: Scan | None = None
     alternatives: Alternatives | None = None
     # Only `verify` sets this, to recompute a report from before 0.3.0. No config can.

@@ -56,7 +56,9 @@ def compile_plan(config: Config, old_gate: bool = False) -> Plan:
         dimensions=dimensions,
         groupings=config.groupings,
         tests=tests,
-        design=Design(config.data.count, config.data.weight, config.data.cluster, config.data.id),
+        design=Design(
+            config.data.count, config.data.weight, config.data.cluster, config.data.id, config.data.pair
+        ),
         floors=Floors(
             config.min_group_size,
             config.min_denominator,
@@ -74,6 +76,7 @@ def compile_plan(config: Config, old_gate: bool = False) -> Plan:
         trend=config.trend,
         segmentations=config.segmentations,
         covariates=tuple(dict.fromkeys(covariates)),
+        ranking=config.ranking,
         alternatives=config.alternatives,
         old_gate=old_gate,
     )
@@ -151,6 +154,7 @@ def _tests(config: Config, rule: Rule, dimensions: dict[str, Dimension]) -> Iter
     for attributes in config.groupings_of(rule):
         for measure, ends in config.limits(rule).items():
             against = {"value": None, "change": CHAMPION}.get(measure, config.against(rule, attributes))
+            against = "reference" if metric.name == "flip_rate" else against
             between_groups = against not in (None, CHAMPION)
             # A change is also judged overall, which is no reason to judge a min or a max there.
             asked_overall = () in map(config.grouping, rule.by or ())
@@ -171,6 +175,7 @@ def _tests(config: Config, rule: Rule, dimensions: dict[str, Dimension]) -> Iter
                 harm_direction=config.harm_direction(metric),
                 control=config.controls(rule) if between_groups else (),
                 adjust=factors if between_groups else (),
+                within=config.within(metric) if between_groups else None,
                 class_=rule.class_,
                 ignore_gap_below=rule.ignore_gap_below if measure == "ratio" else None,
                 adverse_impact=rule.adverse_impact and measure == "ratio",

@@ -242,6 +242,8 @@ class _Editor:
             return False
         if name in METRICS and METRICS[name].variables and self.lacks_amounts:
             return False
+        if config.metric(name).of_lists:  # the proof does not cut the rows by their place
+            return False
         if name in _METRICS_OF_THE_REST:
             return self.shows_rest(group, segment)
         if name == "f_beta" and config.beta == "observed":
@@ -306,7 +308,7 @@ class _Editor:
         group, segment = finding.group, finding.segment
         if (segment and self.withheld.segments) or (finding.stage and self.withheld.stages):
             return False
-        if finding.adjust or (finding.control and not self.shows_strata):
+        if finding.adjust or finding.within or (finding.control and not self.shows_strata):
             return False
         if finding.measure not in ("value", "ratio", "difference", "smd", "change"):
             return False
@@ -407,6 +409,8 @@ class _Editor:
             "comparisons under a control": any(f.control for f in full.findings) and not self.shows_strata,
             "comparisons by regression": any(finding.adjust for finding in full.findings),
             "quantiles and bands": any(one.quantile or one.bands for one in full.config.outcomes.values()),
+            "the figures of the ranking": full.config.ranking,
+            "comparisons within pairs": full.config.data.pair,
             "figures by period": full.periods and self.withheld.periods,
             "the figures of the score": self.lacks_scores,
             "the figures of the regression": self.lacks_amounts,

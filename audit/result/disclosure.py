@@ -215,6 +215,9 @@ def _counts(result: Result) -> Iterator[tuple[GroupName, Iterable[int]]]:
                 (table.segment or {}) | group.group,
                 (group.n, *counts.values(), *outcomes.of(group).values()),
             )
+        for group in table.groups:
+            if flips := group.flips:
+                yield (table.segment or {}) | group.group, map(flips.count, (flips.to_no, flips.to_yes))
         yield from _band_counts(table.groups, table.segment or {})
     for group, passed in _with_stages(result):
         yield group.group, outcomes.of(group, passed).values()

@@ -95,7 +95,7 @@ class Ranking:
     def standing(self, finding: Finding) -> str | None:
         """worse, better, or None where the config does not say what is good for a person."""
         config, metric = self.config, self.config.metric(finding.metric)
-        if config.task == "binary" and not config.positive_is and not metric.is_outcome:
+        if config.task == "binary" and not config.positive_is and not (metric.is_outcome or metric.of_lists):
             return None
         if is_lenient(finding):
             return "better"

@@ -67,8 +67,8 @@ class Joint(Protocol):
     def cases(self, own: Indices, reference: Indices) -> tuple[Floats, Floats]:
         """On each side, those that are really compared."""
 
-    def share_lost(self, own: Indices, reference: Indices, cases: Floats) -> Floats:
-        """Of each entry's cases. `cases` has those of all the entries."""
+    def share_lost(self, own: Indices, reference: Indices, cases: tuple[Floats, Floats]) -> Floats:
+        """Of each entry's cases, given all that each side has."""
 
 
 @dataclass(frozen=True)

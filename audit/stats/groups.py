@@ -10,6 +10,7 @@ import numpy as np
 
 from audit.catalog.metrics import (
     CELLS,
+    METRICS,
     Confusion,
     Formula,
     Mean,
@@ -24,6 +25,7 @@ from audit.common.text import fold
 from audit.stats import ranking, shares, tails
 from audit.stats.clusters import ClusteredMeans, ClusteredRates, Jackknife
 from audit.stats.estimate import Estimates, Withheld
+from audit.stats.matched import Flips
 from audit.stats.means import Means, as_rate
 from audit.stats.membership import UncertainGroups
 from audit.stats.multiclass import macro_f1
@@ -92,6 +94,8 @@ class GroupEstimates:
         grouping = self.grouping
         if grouping.is_uncertain:
             return metric.is_rate or metric.is_mean or metric.name == "share"
+        if metric.of_lists == "users":
+            return not grouping.splits_lists
         if metric.name == "representation":
             return grouping.expected is not None
         if metric.reads_histograms:
@@ -232,7 +236,9 @@ class GroupEstimates:
         if metric.is_share:
             own, every = shares.parts_and_totals(self.grouping, metric.name == "representation", self.is_rest)
             return own.rows, every.rows
-        if metric.is_outcome:
+        if metric.name == "flip_rate":
+            return self.flips.to_no + self.flips.to_yes, self.flips.pairs
+        if metric.is_outcome or metric.of_lists:
             return None, self.aggregates.variables[metric.variables[0]].rows
         if "label" not in metric.needs:
             return None, self.n
@@ -242,6 +248,13 @@ class GroupEstimates:
             tn, fp, fn, tp = self._opposite.cells.rows.T[:4]
             negatives, positives = (negatives, tp + fn) if metric.name == "bpsn_auc" else (tn + fp, positives)
         return None, np.minimum(negatives, positives) if "binary" in metric.tasks else negatives + positives
+
+    @cached_property
+    def flips(self) -> Flips:
+        if not (self.grouping.attributes and self.grouping.further):
+            return Flips(*np.zeros((3, len(self.n))))
+        matches = self.grouping.further.matches(METRICS["selection_rate"], None, (), False)
+        return Flips.of(matches.of(np.arange(len(self.n)), matches.reference))
 
     def deviation(self, metric: Metric) -> tuple[Floats, Floats]:
         """For each entry: the standard deviation of all the rows of its slice, and their effective number."""
@@ -321,6 +334,7 @@ _SPECIAL: dict[str, Callable[[GroupEstimates], Estimates]] = {
     "bnsp_auc": partial(GroupEstimates._auc_across, own_negatives=False),
     "average_precision": lambda e: ranking.average_precision(e.histograms()),
     "calibration_error": lambda e: ranking.calibration_error(np.asarray(e.aggregates.calibration), e.seeds),
+    "flip_rate": lambda e: Rates((e.flips.to_no + e.flips.to_yes) / e.flips.pairs, e.flips.pairs),
     "macro_f1": lambda e: macro_f1(e.aggregates.counts.map(lambda values: values[:, :-1]), e.seeds),
     "r2": lambda e: r2(e.aggregates.variables["fit"], e.aggregates.variables["label"], e.seeds),
 }

@@ -70,21 +70,46 @@ class PairedRates(PerEntry):
 
     def log_factor(self, confidence: float) -> tuple[Floats, Interval]:
         """The logarithm of the new rate over the old, with its interval. NaN where either is zero."""
-        old, new = self.both + self.old_only, self.both + self.new_only
-        either = old + self.new_only
+        ratio = PairedRatio(self)
+        value = np.log(ratio.value)
+        low, high = np.where(np.isfinite(value), np.log(ratio.interval(confidence)), np.nan)
+        return value, (low, high)
 
-        def score(point: Floats) -> Floats:
-            factor = np.exp(point)
-            b = old * factor**2 - (either + self.old_only)
-            root = np.sqrt(np.maximum(b**2 - 4 * (1 - factor**2) * self.old_only * either, 0))
-            # The same as (root − b)/2, which loses its digits where b is large.
-            half = np.where(b > 0, 2 * (factor**2 - 1) * self.old_only * either / (root + b), (root - b) / 2)
-            variance = np.maximum(half + either * (factor - 1), 0)
-            return np.nan_to_num((new - factor * old) / np.sqrt(variance / self.effective_n))
 
-        ends = invert(score, LOG_RANGE / 2, len(old), confidence)
-        low, high = np.where((old > 0) & (new > 0), ends, np.nan)
-        return np.log(new / old), (low, high)
+@dataclass(frozen=True)
+class PairedRatio:
+    """The new rate over the old."""
+
+    rates: PairedRates
+
+    @property
+    def _old_and_new(self) -> tuple[Floats, Floats]:
+        return self.rates.both + self.rates.old_only, self.rates.both + self.rates.new_only
+
+    @property
+    def value(self) -> Floats:
+        old, new = self._old_and_new
+        return new / old
+
+    def interval(self, confidence: float) -> Interval:
+        old, new = self._old_and_new
+        ends = invert(lambda point: self._score(np.exp(point), 0), LOG_RANGE / 2, len(old), confidence)
+        low, high = np.where(np.isnan(self.value), np.nan, np.exp(ends))
+        return low * (new > 0), high / (old > 0)
+
+    def z(self, limit: Limit, side: int, conservative: bool) -> Floats:
+        score = self._score(limit, side * 0.5 / self.rates.effective_n if conservative else 0)
+        return np.where(np.isnan(self.value), np.nan, side * score)
+
+    def _score(self, factor: Limit, toward: Limit) -> Floats:
+        (old, new), lost = self._old_and_new, self.rates.old_only
+        either = old + self.rates.new_only
+        b = old * factor**2 - (either + lost)
+        root = np.sqrt(np.maximum(b**2 - 4 * (1 - factor**2) * lost * either, 0))
+        # The same as (root − b)/2, which loses its digits where b is large.
+        half = np.where(b > 0, 2 * (factor**2 - 1) * lost * either / (root + b), (root - b) / 2)
+        variance = np.maximum(half + either * (factor - 1), 0)
+        return np.nan_to_num((new - toward - factor * old) / np.sqrt(variance / self.rates.effective_n))
 
 
 def paired_means(sums: VariableSums, root: bool) -> Means:

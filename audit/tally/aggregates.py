@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -134,12 +134,46 @@ class MembershipSums(NamedTuple):
     place: Indices  # of each entry among the groups
 
 
+class MatchedSums(NamedTuple):
+    """Of an entry and another, over the lists or pairs that hold both. With w = n₁n₀/(n₁ + n₀) for each,
+    u is how far a side's weighted mean would move without it. Arrays start with one place for each."""
+
+    units: Floats  # the lists or pairs
+    weight: Floats  # Σw
+    squared_weight: Floats
+    both: Floats  # the sum of the products of the two sides' means
+    means: Floats  # with a last axis for the two sides, as have the next two
+    rows: Floats
+    spreads: Floats  # Σw²/n
+    squares: Floats  # Σ of u₁², u₁u₀ and u₀²
+    cubes: Floats  # Σ of u₁³, u₁²u₀, u₁u₀² and u₀³
+
+
+class Matches(Protocol):
+    def of(self, own: Indices, other: Indices) -> MatchedSums: ...
+
+    def differing(
+        self, own: int, other: int, way: int, both_ways: bool, most: int
+    ) -> list[Sequence[Any]]: ...
+
+    @property
+    def against_rest(self) -> bool: ...
+
+    @property
+    def reference(self) -> Indices:
+        """For each entry, the named reference of its slice, or -1."""
+
+
 class FurtherSums(Protocol):
     """Sums that only some designs need, and that each cost a further query."""
 
     def clusters(self, metric: Metric, class_: int | None) -> ClusterSums: ...
 
     def membership(self, metric: Metric, class_: int | None) -> MembershipSums: ...
+
+    def matches(
+        self, metric: Metric, class_: int | None, control: tuple[str, ...], rest: bool
+    ) -> Matches: ...
 
     def runs(self, metric: Metric, spans: Sequence[tuple[Floats, Floats]], rest: bool) -> dict[int, Run]: ...
 
@@ -164,6 +198,7 @@ class Grouping:
     rest_histograms: list[Histogram] | None = None
     is_clustered: bool = False
     is_uncertain: bool = False  # membership is given as probabilities, and counts are expected ones
+    splits_lists: bool = False  # the items of one ranked list may be in several entries
     further: FurtherSums | None = None
     seed: str = ""  # keeps the draws under two models independent
 

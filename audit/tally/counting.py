@@ -11,7 +11,7 @@ from audit.common.errors import AuditError
 from audit.common.text import fold, quoted
 from audit.plan import WHOLE, Plan
 from audit.source.opening import Source
-from audit.tally import limits, membership, surveys
+from audit.tally import limits, matching, membership, surveys
 from audit.tally.ages import with_ages
 from audit.tally.cells import Cells, Keys, grouped, widest
 from audit.tally.dates import Window
@@ -64,6 +64,7 @@ def count(plan: Plan, source: Source, where_place: str, window: Window) -> Tally
         surveys.repeated_ids(rows),
     )
     _check_size(tally)
+    matching.refuse_repeats(tally.placing)
     return tally
 
 

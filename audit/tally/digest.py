@@ -38,7 +38,10 @@ def tally_sha256(tally: Tally) -> str:
             ):
                 digest.update(whole(sums.counts.rows[run]).astype("<i8").tobytes())
                 digest.update(_rounded(sums.counts.weight[run]))
-            variables = [v for key, v in grouping.aggregates.variables.items() if key != UNCAPPED_PREDICTION]
+            # A list's own figures stand on its first row, which among tied items may be any.
+            of_lists = (m.variables[0] for m in plan.audited.metrics if m.of_lists == "users")
+            unhashed = {UNCAPPED_PREDICTION, *(of_lists if grouping.splits_lists else ())}
+            variables = [v for key, v in grouping.aggregates.variables.items() if key not in unhashed]
             for variable in variables if name != "scan" else ():
                 weight, mean, centred = (part[run] for part in vars(variable.plain).values())
                 digest.update(_rounded(centred[:, 0, 0] + weight * mean[:, 0] ** 2))
@@ -59,7 +62,13 @@ def tally_sha256(tally: Tally) -> str:
 
 
 def _controls(plan: Plan, attributes: Columns) -> list[Columns]:
-    return sorted({test.control for test in plan.tests if test.control and test.attributes == attributes})
+    return sorted(
+        {
+            test.control
+            for test in plan.tests
+            if test.control and not test.within and test.attributes == attributes
+        }
+    )
 
 
 def _rounded(values: np.ndarray) -> bytes:

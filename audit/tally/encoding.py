@@ -180,6 +180,8 @@ class Encoding:
         return cells.recode(f"{model}_prediction", self.classes.predictions[model].__getitem__)
 
     def _prediction(self, cells: Cells, decision: Decision) -> Indices:
+        if "abstention" in decision.needs:  # for this figure, a positive is a row with no decision
+            return (self._prediction(cells, decision._replace(needs=("decision",))) == MISSING).astype(int)
         model = self.plan.models[decision.model]
         cutoff = model.cutoff if decision.cutoff is None else decision.cutoff
         if cutoff is not None and f"{model.key}_band" in cells:

@@ -8,12 +8,13 @@ import numpy as np
 
 from audit.catalog.metrics import Metric
 from audit.common.arrays import Floats
-from audit.plan import Scope
+from audit.plan import Columns, Scope
 from audit.tally import membership, order
 from audit.tally.aggregates import ClusterSums, MembershipSums
 from audit.tally.cells import Cells
 from audit.tally.clusters import Clusters
 from audit.tally.layout import Layout
+from audit.tally.matching import Matches
 from audit.tally.order import Run
 
 
@@ -24,6 +25,7 @@ class Further:
     scope: Scope
     cells: Cells  # those that the scope uses
     _jackknives: dict[int | None, dict[str, ClusterSums]] = field(default_factory=dict)
+    _matches: dict[object, Matches] = field(default_factory=dict)
 
     def clusters(self, metric: Metric, class_: int | None) -> ClusterSums:
         if class_ not in self._jackknives:
@@ -36,6 +38,16 @@ class Further:
         return membership.sums(
             self.layout, self.source.placing.variables, self.scope.decision, metric, class_, products
         )
+
+    def matches(self, metric: Metric, class_: int | None, control: Columns, rest: bool) -> Matches:
+        if (key := (metric.name, class_, control, rest)) not in self._matches:
+            placing, decision = self.source.placing, self.scope.decision
+            rows = placing.in_entries(
+                placing.rows(decision, [decision], class_), self.layout, self.cells, rest
+            )
+            value = placing.value(metric, decision.model)
+            self._matches[key] = Matches(placing, self.layout, rows, value, control, rest)
+        return self._matches[key]
 
     def runs(self, metric: Metric, spans: Sequence[tuple[Floats, Floats]], rest: bool) -> dict[int, Run]:
         placing = self.source.placing

@@ -62,7 +62,8 @@ class Ledger:
         weightless = cells["weightless"] / cells["n"] if "weightless" in cells else 0.0
         every = {
             "weight": np.where(excluded == "missing_weight", 1.0, weightless),
-            "output": ~encoding.covers(cells, self.decision._replace(beside=None)),
+            "output": ~encoding.covers(cells, self.decision._replace(beside=None))
+            | (excluded == "missing_rank"),
             "champion": ~encoding.covers(cells, self.decision) | (excluded == "missing_champion"),
             "date": is_undated,
         }

@@ -10,6 +10,7 @@ from audit.plan import AUDITED, CHAMPION, Model, Plan
 from audit.source.opening import Source
 from audit.source.where import Filter
 from audit.tally import dates
+from audit.tally.positions import with_positions
 
 # Fourth powers of a number are summed, and must stay finite.
 _LARGEST = 1e60
@@ -84,6 +85,9 @@ class Rows:
                 named[f"{key}_outcome{place}"] = Number(outcome.column)
                 if outcome.per:
                     named[f"{key}_per{place}"] = Number(outcome.per)
+        if ranking := plan.ranking:
+            named["ordering"] = Number(ranking.rank or ranking.score or "")
+            named |= {"relevance": Number(ranking.relevance)} if ranking.relevance else {}
         named |= {key: Number(plan.numbers[name].column) for name, key in self.factors.items()}
         for name, key in self.keys.items():
             dimension = plan.dimensions[name]
@@ -136,8 +140,8 @@ class Rows:
                 is_wrong = f"NOT {self._is_a_count(name)} OR chosen > repeats"
                 test = f"({self._unparsed(name)}) OR (chosen IS NOT NULL AND ({is_wrong}))"
                 yield column, test, f"a count from 0 to that in {quoted(self.numbers['repeats'])}"
-            elif name == "weight" or "_per" in name:
-                kind = "a weight" if name == "weight" else "an amount to divide by"
+            elif name in ("weight", "relevance") or "_per" in name:
+                kind = "an amount to divide by" if "_per" in name else f"a {name}"
                 yield column, f"{name} < 0 OR ({self._unparsed(name)})", f"{kind}: a number of 0 or more"
             elif name in self.factors.values():
                 cure = f"If its values are categories, adjust for {{column: {column}, bins: []}}"
@@ -230,16 +234,24 @@ class Rows:
             chosen["cluster"] = self._identifier(cluster)
         if self.plan.design.id:
             chosen["person"] = self._identifier(self.plan.design.id)
+        if self.plan.design.pair:
+            chosen["pair"] = self._identifier(self.plan.design.pair)
+        if ranking := self.plan.ranking:
+            chosen["query"] = f"CASE WHEN ordering IS NOT NULL THEN {self._identifier(ranking.query)} END"
         if self.periods is not None:
             # No key is a lone space, and VALUES may not be empty.
             pairs = ", ".join(map(dialect.literals, self.periods.items() or [(" ", "")]))
             rows += f" JOIN (VALUES {pairs}) AS periods (period_key, period_name) ON day_key = period_key"
-        return f"SELECT {', '.join(f'{sql} AS {name}' for name, sql in chosen.items())} FROM {rows}"
+        rows = f"SELECT {', '.join(f'{sql} AS {name}' for name, sql in chosen.items())} FROM {rows}"
+        if not ranking:
+            return rows
+        rows = with_positions(rows, ranking, dialect)
+        return rows if self.head else self.source.engine.keep(rows)
 
     @property
     def common(self) -> tuple[str, ...]:
         """The keys that every cell has. Those that cannot vary are left out, as each key costs time."""
-        return tuple(self._common)
+        return (*self._common, "whole_list") if "relevance" in self.numbers else tuple(self._common)
 
     @cached_property
     def _common(self) -> dict[str, str]:
@@ -260,6 +272,8 @@ class Rows:
         """What no figure can do without. `Encoding` settles who lacks a model's output."""
         if self.plan.old_gate:
             yield from self._old_exclusions()
+        if ranking := self.plan.ranking:
+            yield "missing_rank", f"ordering IS NULL OR {self._identifier(ranking.query)} IS NULL"
         if "weight" in self.numbers:
             yield "missing_weight", "weight IS NULL"
         if self.periods is not None and (self.has_window or self.plan.old_gate):

@@ -1,8 +1,10 @@
 """Small queries that come before the tally, because its query depends on their answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from itertools import pairwise
 
 from audit.common.errors import AuditError
 from audit.common.text import fold, quoted
@@ -20,6 +22,8 @@ from audit.tally.thousands import survey_thousands
 
 _MOST_CROSSED = 6
 _FEW_CROSSINGS = 20_000
+_FEWEST_LISTS = 10
+_RANK = re.compile(r"(?i)^(?!.*(percent|pct)).*(?<![a-z])(rank(ing)?|pos(ition)?|place)(?![a-z])")
 
 
 def kinds_in_head(rows: Rows) -> list[int]:
@@ -152,8 +156,9 @@ def dropped_as_blank(rows: Rows, window: Window) -> int:
 
 
 def repeated_ids(rows: Rows) -> int:
-    """The rows whose id an earlier row has too. With clusters, that is allowed for."""
-    if not rows.plan.design.id or rows.plan.design.cluster:
+    """The rows whose id an earlier row has too. Clusters, pairs and lists allow for that."""
+    design = rows.plan.design
+    if not design.id or design.cluster or design.pair or rows.plan.ranking:
         return 0
     sql = f"SELECT SUM(n) - COUNT(DISTINCT person) FROM ({rows.used}) used WHERE person IS NOT NULL"
     return int(rows.source.engine.rows(sql)[0][0] or 0)
@@ -170,3 +175,17 @@ def origin(rows: Rows, number: str) -> float:
     values = f"SELECT {number} AS x FROM ({rows.used}) used WHERE {number} IS NOT NULL LIMIT 1001"
     middle = f"SELECT PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY x) FROM ({values}) some_values"
     return float(rows.source.engine.rows(middle)[0][0] or 0)
+
+
+def is_a_rank(rows: Rows, ends: tuple[float, float] | None) -> bool:
+    """Whether the score is plainly a position: whole numbers from the first, named as such, or as many
+    firsts as seconds and ever fewer of the later ones."""
+    score = rows.plan.audited.score
+    if not (score and ends and ends[0] in (0, 1) and ends[1] >= 3 and ends[1] % 1 == 0):
+        return False
+    value = f"{AUDITED}_score"
+    sql = f"SELECT {value}, SUM(n) FROM ({rows.used}) used WHERE {value} <= 1000 GROUP BY {value}"
+    places, counts = zip(*rows.source.engine.rows(f"{sql} ORDER BY 1 LIMIT 1001"), strict=True)
+    thins_out = counts[-1] < counts[0] and all(more >= fewer for more, fewer in pairwise(counts))
+    is_listed = len(counts) > 2 and thins_out and counts[0] == counts[1] >= _FEWEST_LISTS
+    return all(place % 1 == 0 for place in places) and (is_listed or bool(_RANK.search(score.column)))

@@ -12,7 +12,7 @@ from audit.common.arrays import Indices, distinct
 from audit.common.errors import AuditError
 from audit.common.text import quoted
 from audit.plan import AUDITED, EVERYONE, Columns, Decision, Plan, Pool, Scope
-from audit.tally import limits, membership
+from audit.tally import limits, matching, membership
 from audit.tally.aggregates import Aggregates, Counts, Grouping, Stratified, VariableSums, cell_table
 from audit.tally.cells import Cells, Keys
 from audit.tally.clusters import Clusters
@@ -93,7 +93,7 @@ class Tally:
         """The plainest decision that covers the same rows, so that the two share their sums."""
         plain, cells = Decision(decision.model, decision.stage, decision.cutoff), self._usable(())
         is_same = np.array_equal(self.encoding.covers(cells, decision), self.encoding.covers(cells, plain))
-        return plain if is_same or decision.stage else decision
+        return plain if (is_same or decision.stage) and "abstention" not in decision.needs else decision
 
     @cached_property
     def placing(self) -> Placing:
@@ -102,6 +102,11 @@ class Tally:
     @cached_property
     def clusters(self) -> Clusters:
         return Clusters(self.placing)
+
+    @cached_property
+    def varying(self) -> frozenset[str]:
+        """The dimensions that tell of a list's items, and not of the person who asked for it."""
+        return matching.varying_in_lists(self.placing)
 
     def cells(self, columns: Sequence[str]) -> Cells:
         """The fewest cells that tell these columns apart."""
@@ -222,6 +227,7 @@ class Tally:
             is_clustered=bool(self.plan.design.cluster),
             is_uncertain=layout.is_uncertain,
             further=Further(self.clusters, layout, scope, cells),
+            splits_lists=not self.varying.isdisjoint((*scope.segmentation, *attributes)),
             seed="" if decision.model == AUDITED else decision.model,
         )
 

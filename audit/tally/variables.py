@@ -181,6 +181,8 @@ def _define(name: str, plan: Plan, model: Model, dialect: Dialect, origins: Orig
     kind, _, rest = name.partition(" ")
     if kind == "outcome":
         return _outcome(model, rest, dialect, origins)
+    if plan.ranking and kind in ("exposure", "top_k", "ndcg", "mrr", "recall_at_k"):
+        return Variable((kind,))
     capped, kind = kind == "capped", rest or kind
     score, error = f"{model.key}_score", f"({model.key}_predicted - actual)"
     if kind == "score":

@@ -61,6 +61,12 @@ def _where_to_look(story: Story, lead: Finding) -> str:
         return f"Keep the current model until the new one's loss for {whom} is mended."
     if alike and not alike.breach:
         return f"Ask why {whom} are spread differently over {voice.factors(alike)}."
+    if story.config.data.pair and lead.against == "reference":
+        return "Read the pairs that differ. “bias-audit review” lists them."
+    if metric.of_lists == "items":
+        return f"Find which of the ranker's inputs move {whom}, and whether each is needed."
+    if metric.of_lists:
+        return f"Review the lists that {whom} get, and the ranker's training data for them."
     if lead.adjust:
         return f"Read the files of {whom} who fall furthest short. “bias-audit review” lists them."
     if lead.stage:

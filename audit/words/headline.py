@@ -221,6 +221,12 @@ def _against_a_limit(finding: Finding, story: Story) -> str:
     if rate := voice.rate_of(finding):
         opening, whom = voice.subject(finding.group, rate.among)
         return opening + rate.event.of(f"{figure} of {whom}")
+    if finding.metric == "flip_rate" and finding.reference:
+        return (
+            f"swapping {label(finding.reference)} for {label(finding.group)} changes the decision in "
+            f"{figure} "
+            f"of {plural(finding.cases.total, 'pair')}"
+        )
     if is_useless(finding):
         return f"for {whom}, the model is no better than always giving the same answer"
     if finding.metric == "mean_error" and finding.group_value:
@@ -299,6 +305,8 @@ def _how_sure(story: Story, finding: Finding) -> str:
     rate, metric = voice.rate_of(finding), voice.metric(finding.metric)
     rows = finding.cases.total if metric.is_jackknifed else finding.n
     cases = sentences(voice.count(rows), voice.clause(rate and rate.among))
+    if metric.of_lists == "users" or metric.name == "flip_rate":
+        cases = plural(finding.cases.total, "list" if metric.of_lists else "pair")
     return sentences(
         f"It rests on {cases}, so it could be chance.",
         "It fails all the same." if finding.verdict == "fail" else "",

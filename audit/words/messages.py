@@ -114,7 +114,9 @@ def _against_limit(finding: Finding, voice: Voice) -> str:
         return f"The {name} is {shown}, and should be {allowed}."
     own, other = numbers.pair(voice, finding)
     both = f"{capital(voice.allowing(finding))}, it is {own} against {other}." if finding.adjusted else ""
-    return sentences(both, f"The adjusted {name} is {shown}, and should be {allowed}.")
+    return sentences(
+        both, f"The {'' if finding.within else 'adjusted '}{name} is {shown}, and should be {allowed}."
+    )
 
 
 def how_sure(finding: Finding, voice: Voice) -> str:

@@ -118,6 +118,7 @@ def terms(voice: Voice, rule: Rule, measure: Measure) -> str:
     text = _allowed(voice, Limits(min=low, max=high), rule.metric, measure)
     if measure not in ("value", "change"):
         text = f"{MEASURES[measure]} {text}"
+        text += f", within each {unit}" if (unit := voice.config.within(voice.metric(rule.metric))) else ""
         text += f", within {' × '.join(rule.controls)}" if rule.controls else ""
         text += f", allowing for {series(voice.config.factors(rule), MOST_FACTORS)}" if rule.adjust else ""
     text += _strictly(rule)
@@ -133,7 +134,7 @@ def counted(voice: Voice, finding: Finding, cases: Cases | None) -> str:
         return ""
     if voice.is_estimated(finding):
         return f"about {cases.total:,}"
-    if cases.count is not None and (metric.is_rate or metric.is_share):
+    if cases.count is not None and metric.is_percentage:
         return f"{cases.count:,} of {cases.total:,}"
     return f"{cases.total:,}"
 

@@ -29,6 +29,8 @@ def reasons(story: Story) -> list[str]:
         _one_cause,
         _like_for_like,
         cost,
+        _over_all_lists,
+        _flips,
         _accounted_for,
         _new_model,
         _mistaken_for,
@@ -63,7 +65,7 @@ def controlled(story: Story, lead: Finding) -> Finding | None:
     """The lead's comparison between people who are alike, if the audit makes one."""
     own = (lead.metric, lead.class_, lead.group, lead.segment, lead.stage)
     alike = (f for f in (lead, *story.ordered) if (f.metric, f.class_, f.group, f.segment, f.stage) == own)
-    return next((f for f in alike if (f.control or f.adjust) and f.adjusted and f.breach is not None), None)
+    return next((f for f in alike if f.is_like_for_like and f.adjusted and f.breach is not None), None)
 
 
 def _like_for_like(story: Story, lead: Finding) -> str:
@@ -72,7 +74,10 @@ def _like_for_like(story: Story, lead: Finding) -> str:
     voice = story.voice
     if alike is lead:
         own, other = (numbers.figure(voice, lead, one) for one in (lead.group_value, lead.reference_value))
-        expected = f"{numbers.pair(voice, lead)[1]} is what is expected of {voice.others(lead)} {voice.who} are alike in these."
+        expected = (
+            f"{numbers.pair(voice, lead)[1]} is what is expected of {voice.others(lead)} {voice.who} are "
+            "alike in these."
+        )
         return sentences(
             expected if lead.adjust else "",
             f"Before adjusting, the figures are {own} against {other}.",
@@ -107,6 +112,27 @@ def cost(story: Story, finding: Finding) -> str:
     return (
         f"Closing the adjusted gap would cost {figures.size(alike.regression.total_gap, metric)} in "
         f"{metric.title}, for {story.voice.count(alike.adjusted.rows_compared)} together."
+    )
+
+
+def _over_all_lists(story: Story, lead: Finding) -> str:
+    if lead.within != "list":
+        return ""
+    own, other = (numbers.figure(story.voice, lead, one) for one in (lead.group_value, lead.reference_value))
+    return (
+        f"Over all the lists together it is {own} against {other}, which also depends on who is in which "
+        "list."
+    )
+
+
+def _flips(story: Story, lead: Finding) -> str:
+    group = story.index.group_of(lead)
+    if not (group and group.flips and "decision" in story.voice.metric(lead.metric).needs):
+        return ""
+    lost, gained = (group.flips.count(way) for way in (group.flips.to_no, group.flips.to_yes))
+    return sentences(
+        f"In {plural(lost, 'pair')} the swap turned a yes into a no, and in {gained:,} a no into a yes.",
+        "Those cancel in the overall rates." if min(lost, gained) > abs(lost - gained) else "",
     )
 
 

@@ -28,6 +28,7 @@ _DENIAL = re.compile(r"\b(not?|never)\b|n't")
 _OPPOSITES = {"at least": "below", "above": "at most", "at most": "above", "below": "at least"}
 _USUAL = (
     *("selection_rate", "recall", "false_positive_rate", "precision", "auc", "accuracy", "f1", "macro_f1"),
+    *("exposure", "top_k_rate", "ndcg", "mrr", "recall_at_k"),
     *("average_precision", "mean_score", "mae", "rmse", "r2", "mean_error", "mean_prediction", "mean_label"),
 )
 # What a figure that is no rate tells, for a reader who has not met its name.
@@ -46,6 +47,11 @@ GLOSSES = {
     "macro_f1": "1 is perfect",
     "predicted_to_actual": "predicted cases for each real one",
     "representation": "1 mirrors the population",
+    "exposure": "how near the top they are shown",
+    "ndcg": "how well their lists are ordered",
+    "mrr": "how soon a good item comes",
+    "recall_at_k": "how many good items reach the top",
+    "flip_rate": "how often the swap changes the decision",
     "mae": "the average size of an error",
     "rmse": "the size of errors, with large ones counting more",
     "mean_error": "how far it runs high (+) or low (−)",
@@ -115,6 +121,10 @@ class Voice:
 
     def _rate(self, metric: str, class_: str | None = None, stage: str | None = None) -> Rate | None:
         """None for a metric that is no rate, or a rate that has no plain sentence."""
+        if metric == "abstention_rate":
+            return Rate(Event("got no decision"))
+        if metric == "top_k_rate" and self.config.ranking:
+            return Rate(Event(f"were in the top {self.config.ranking.k}"))
         if not (cells := self.metric(metric).rate(self.config.positive_is)):
             return None
         hits, cases = set(cells.numerator.split()), set(cells.denominator.split())
@@ -206,6 +216,8 @@ class Voice:
         """How its figures are adjusted, as a clause. Empty where they are not."""
         if finding.adjust:
             return f"allowing for {self.factors(finding)}"
+        if finding.within:
+            return f"within each {finding.within}" + (f" and {finding.control}" if finding.control else "")
         return f"compared within {finding.control}" if finding.control else ""
 
     def factors(self, finding: Finding) -> str:

@@ -224,6 +224,12 @@ def _(folder):
     )
 
 
+@section("flips", "B, from yes to no 30.0% 12 of 40", "B, from no to yes 10.0% 4 of 40")
+def _(folder):
+    rows = [f"{n},A,{int(n < 20)}\n{n},B,{int(12 <= n < 24)}" for n in range(40)]
+    return run(folder, "\n".join(["n,g,p", *rows]), gate(data={"path": "data.csv", "pair": "n"}))
+
+
 @section("method", "ratio at least 0.80", "one-sided at 5%")
 def _(folder):
     return audited(folder, {"A": 60, "B": 30}, confidence=0.9)

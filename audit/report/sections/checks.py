@@ -58,7 +58,11 @@ def _table(story: Story, findings: Sequence[Finding]) -> Table:
     columns = [
         "Group",
         "Figure",
-        *(["Reference", capital(numbers.MEASURES[first.measure])] if first.against else ["Interval"]),
+        *(
+            ["Reference", capital(numbers.MEASURES[first.measure])]
+            if first.measure != "value"
+            else ["Interval"]
+        ),
     ]
     columns += [*(["Z, p", "Shortfall"] if has_tests else []), "Result"]
     of_concern = sum(1 for finding in findings if sureness.sign(story, finding))
@@ -83,7 +87,7 @@ def _row(story: Story, finding: Finding, has_tests: bool) -> list[Cell | str]:
     )
     row: list[Cell | str] = [name, own]
     comparison = drawing.value_cell(story, finding)
-    if finding.against:
+    if finding.measure != "value":
         whom = voice.reference(finding) if finding.against == "best" else ""
         small = ", ".join(filter(None, (numbers.counted(voice, finding, finding.reference_cases), whom)))
         row += [Cell(numbers.figure(voice, finding, finding.reference_value), small), comparison]

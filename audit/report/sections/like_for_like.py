@@ -21,7 +21,7 @@ _PRINTED, _FOLDED = 2, 10
 
 
 def blocks(story: Story) -> Iterator[Block]:
-    findings = [f for f in story.ordered if (f.control or f.adjust) and f.adjusted and f.breach is not None]
+    findings = [f for f in story.ordered if f.is_like_for_like and f.adjusted and f.breach is not None]
     findings.sort(key=lambda finding: not (is_trouble(finding) or story.strata_differ(finding)))
     for place, finding in enumerate(findings[: _PRINTED + _FOLDED]):
         charts: list[Block] = [] if is_on_page_one(story, finding) else [raw_beside_adjusted(story, finding)]

@@ -69,7 +69,8 @@ def _reading(story: Story) -> Iterator[str]:
         )
     if config.min_group_share:
         yield f"Groups under {config.min_group_share * 100:g}% of the rows are set aside."
-    units = "clusters" if config.data.cluster else "rows"
+    designs = {"clusters": config.data.cluster, "lists": config.ranking, "pairs": config.data.pair}
+    units = next((name for name, is_used in designs.items() if is_used), "rows")
     methods = [name for name, is_used in _methods(story).items() if is_used]
     yield f"Intervals assume independent {units}{': ' if methods else ''}{'; '.join(methods)}."
     if story.ordered:
@@ -97,7 +98,10 @@ def _methods(story: Story) -> dict[str, object]:
         ),
         "the jackknife": config.data.cluster or any(isinstance(m.estimator, RatioOfSums) for m in metrics),
         "seeded redraws for composite figures": any(isinstance(m.estimator, Formula) for m in metrics),
-        "Tango for paired decisions": config.champion or config.alternatives,
+        "Tango for paired decisions": config.champion or config.alternatives or config.data.pair,
+        "Mantel-Haenszel weights and the jackknife over lists": any(
+            f.within == "list" for f in result.findings
+        ),
         "Shapley parts for explanations": config.explain,
         "effective sizes for weights": config.data.weight,
     }

@@ -78,8 +78,10 @@ def _groups(story: Story, lead: Finding) -> Bars:
     judged = [f for f in by_importance(story.index.siblings(lead)) if f.breach is not None and f is not lead]
     shown = [lead, *judged][:_CHART_ROWS]
     start = 0 if metric.is_percentage or metric.is_amount else None
-    is_shared = lead.reference and all(
-        (f.reference, f.pair[1]) == (lead.reference, lead.pair[1]) for f in shown
+    is_shared = (
+        lead.reference
+        and lead.measure != "value"
+        and all((f.reference, f.pair[1]) == (lead.reference, lead.pair[1]) for f in shown)
     )
 
     def count(cases: Cases | None) -> list[Cell | str]:
@@ -104,9 +106,9 @@ def _groups(story: Story, lead: Finding) -> Bars:
     bars = [rows[place][1] for place in drawing.natural_order([names for names, _ in rows])]
     columns = [
         capital(grouping_name(lead.group)) if lead.group else "Group",
-        "Share" if metric.is_rate else "Figure",
+        "Share" if voice.rate_of(lead) else "Figure",
     ]
-    columns += [capital(voice.noun) for _ in count(lead.cases)]
+    columns += ["Lists" if metric.of_lists == "users" else capital(voice.noun) for _ in count(lead.cases)]
     left = len(story.index.siblings(lead)) - len(shown)
     remark = sentences(
         drawing.KEY,

@@ -45,6 +45,8 @@ def _facts(story: Story) -> Iterator[tuple[str, str | None]]:
         "label": config.label and config.label.column,
         "prediction": config.prediction and config.prediction.column,
         "score": config.score and config.score.column,
+        "pair": config.data.pair,
+        **(config.ranking.model_dump(exclude={"k"}) if config.ranking else {}),
         "steps": config.stages and ", ".join(config.stages.names),
         **{name: outcome.column for name, outcome in config.outcomes.items()},
     }

@@ -199,7 +199,7 @@ def _score(
     if column.findings and not findings:  # the rule is not about this attribute
         return Score(Cell(""))
     compared = next((f for f in findings.values() if f.reference and key(f.reference) == key(names)), None)
-    if compared and compared.is_adjusted:  # it is adjusted to each group in turn
+    if compared and (compared.is_adjusted or compared.measure == "value"):  # it has no one figure
         return Score(Cell("", "reference"))
     figure = figure_of(story.index.group(names, segment, column.stage), column.metric, column.class_)
     if figure is None or figure.value is None:

@@ -151,6 +151,7 @@ class Finding(Record):
     stage: str | None = None
     control: str | None = only_if_set("The columns compared within, with × between them.")
     adjust: tuple[str, ...] | None = only_if_set("The columns that a regression allows for.")
+    within: Literal["list", "pair"] | None = only_if_set("The groups are compared within each of these.")
     against: Annotated[str, one_of("reference best rest champion")] | None
     reference: GroupName | None
     n: int
@@ -220,7 +221,12 @@ class Finding(Record):
 
     @property
     def is_adjusted(self) -> bool:
-        return bool(self.control or self.adjust)
+        return bool(self.control or self.adjust or self.within)
+
+    @property
+    def is_like_for_like(self) -> bool:
+        """Adjusted by the rule's own choice, and not by the design of the data."""
+        return self.is_adjusted and not self.within
 
     @property
     def pair(self) -> tuple[float | None, float | None]:

@@ -24,6 +24,17 @@ class Curves(Record):
     distribution: tuple[float, ...] = Field(description="The share of rows between each two score.edges.")
 
 
+class Flips(Record):
+    """The shares of a variant's whole pairs in which its decision is not the reference's."""
+
+    pairs: int
+    to_no: Figure = Field(description="The reference got a positive, and the variant did not.")
+    to_yes: Figure
+
+    def count(self, way: Figure) -> int:
+        return round((way.value or 0) * self.pairs)
+
+
 class Group(Record):
     group: GroupName
     n: int
@@ -41,6 +52,7 @@ class Group(Record):
     bands: dict[str, tuple[Figure, ...]] | None = only_if_set(
         "By outcome with `bands`, the group's share of each band, the lowest first."
     )
+    flips: Flips | None = only_if_set("Under data.pair, against the reference.")
     reversed: tuple[int, ...] | None = only_if_set(
         "Under the champion: the rows that the new model decides otherwise, among the champion's tn, fp, fn "
         "and tp, and its unlabelled negatives and positives."

@@ -61,8 +61,8 @@ class Model:
         model, first, second = self.places(own, reference)
         return self.side_rows[model, first], self.side_rows[model, second]
 
-    def share_lost(self, own: Indices, reference: Indices, cases: Floats) -> Floats:
-        return np.nan_to_num(1 - self.cases(own, reference)[0] / cases[own])
+    def share_lost(self, own: Indices, reference: Indices, cases: tuple[Floats, Floats]) -> Floats:
+        return np.nan_to_num(1 - self.cases(own, reference)[0] / cases[0])
 
     def contrast_of(self, pair: Sides) -> Floats:
         contrast = np.zeros((self.design.models, self.design.width))

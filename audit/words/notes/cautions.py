@@ -247,7 +247,12 @@ def waiver_unused(voice: Voice, place: int) -> str:
 
 @says
 def rows_not_compared(voice: Voice, metric: str, lost: int, cases: int, lacking: str, on_logs: bool) -> str:
-    why = {"factor": "an empty number, or an amount of zero or less" if on_logs else "an empty number"}
-    return (
-        f"The adjusted {voice.named(metric)} leaves out {lost:,} of {voice.count(cases)}, for {why[lacking]}."
-    )
+    if lacking == "pair":
+        return f"{lost:,} of {plural(cases, 'row')} lack the other half of their pair, and were not compared."
+    why = "an empty number, or an amount of zero or less" if on_logs else "an empty number"
+    return f"The adjusted {voice.named(metric)} leaves out {lost:,} of {voice.count(cases)}, for {why}."
+
+
+@says
+def lists_unscored(voice: Voice, unscored: int, lists: int) -> str:
+    return f"{unscored:,} of {plural(lists, 'list')} have no relevant item, so their order was not judged."

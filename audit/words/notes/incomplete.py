@@ -196,6 +196,33 @@ def nobody_to_compare(voice: Voice, groups: list[Place]) -> Said:
 
 
 @says
+def lists_unmixed(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"Too many are in lists with nobody to be compared with, in {_losses(groups)}.",
+        "Check the column of the lists. If the attribute tells of those who ask, use ndcg.",
+        "ranking.query",
+    )
+
+
+@says
+def pairs_broken(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"Too many rows lack the other half of their pair, in {_losses(groups)}.",
+        "Run every variant of every pair. If a refusal means no, write it as a no.",
+        "data.pair",
+    )
+
+
+@says
+def relevance_uneven(voice: Voice, groups: list[Place]) -> Said:
+    return Said(
+        f"A list has nothing relevant far more often for {_losses(groups)} than for everyone else "
+        f"({percent(groups[0]['elsewhere'])}), and such lists are not judged.",
+        "Check their relevance, and whether anything good was found for them at all.",
+    )
+
+
+@says
 def factors_missing(voice: Voice, groups: list[Place]) -> Said:
     return Said(
         f"A number that is allowed for is empty, or a ratio's amount is zero, in too many cases for "

@@ -170,3 +170,20 @@ def guessed(voice: Voice, keys: Sequence[str]) -> Said:
         "Check the keys that this line lists, and then delete it.",
         f"guessed: [{', '.join(keys)}]",
     )
+
+
+@says
+def score_is_a_rank(voice: Voice, column: str, is_unsaid: bool) -> Said:
+    if is_unsaid:
+        return Said(
+            f"{quoted(column)} looks like a position, where 1 is best, and the highest are taken as "
+            "positive.",
+            "Audit it as a ranking, or say which end is positive.",
+            "ranking, or score.positive_when",
+        )
+    return Said(
+        f"{quoted(column)} looks like a position. Figures over all the lists together can hide a gap "
+        "within each.",
+        "Audit it as a ranking.",
+        "ranking",
+    )
