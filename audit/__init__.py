@@ -1,6 +1,6 @@
 """Per-group audits of a model's decisions. The names in `__all__` are the whole public API."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from os import PathLike
 from pathlib import Path
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from audit.result import Result, load
     from audit.result.records import RunComparison
 
-__all__ = ["AuditError", "Result", "compare", "load", "run", "write"]
+__all__ = ["AuditError", "Result", "compare", "evaluate", "load", "run", "scorer", "write"]
 
 
 def __getattr__(name: str) -> Any:
@@ -37,13 +37,39 @@ def run(
     window: str | None = None,
     baseline: "Result | str | PathLike[str] | None" = None,
 ) -> "Result":
-    """Audits, and writes nothing. `data` is a path or a frame that stands in for the config's."""
+    """Audits, and writes nothing. `data` is a path, a frame or a dict of columns in place of the config's."""
     # Imported here, so that commands which need no engine start quickly.
     from audit.history.context import run_context
     from audit.pipeline import steps
 
     settings, frame = steps.configure(config, data)
     return steps.audit(settings, frame, run_context(settings, since, until, window, baseline))
+
+
+def evaluate(
+    y_true: Any = None,
+    y_pred: Any = None,
+    *,
+    sensitive_features: Any,
+    y_score: Any = None,
+    sample_weight: Any = None,
+    columns: Any = None,
+    **keys: Any,
+) -> "Result":
+    """Audits arrays, whose rows match by position. `columns` has any others that the config names, such as
+    those of `adjust`. Each other keyword is a key of the config."""
+    from audit.pipeline.arguments import config_and_columns
+
+    arrays = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score, "sample_weight": sample_weight}
+    return run(*config_and_columns(arrays, sensitive_features, columns, keys))
+
+
+def scorer(metric: str, *, by: str | int, **keys: Any) -> Callable[..., float]:
+    """For scikit-learn's `scoring`: the lowest group's figure over the highest's, so that 1 is best.
+    `by` is a column of X. Each other keyword is a key of the config."""
+    from audit.pipeline.scoring import Scorer
+
+    return Scorer(metric, by, keys)
 
 
 def compare(old: "Result | str | PathLike[str]", new: "Result | str | PathLike[str]") -> "RunComparison":

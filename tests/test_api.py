@@ -12,7 +12,16 @@ TUMOR = CONFIGS / "tumor.yaml"
 
 
 def test_the_public_names():
-    assert sorted(audit.__all__) == ["AuditError", "Result", "compare", "load", "run", "write"]
+    assert sorted(audit.__all__) == [
+        "AuditError",
+        "Result",
+        "compare",
+        "evaluate",
+        "load",
+        "run",
+        "scorer",
+        "write",
+    ]
 
 
 def test_a_dict_and_a_frame_give_what_the_files_do():

@@ -29,11 +29,12 @@ CONVENIENCES = {
     *(
         "audit.report.formats.terminal.as_text",
         "audit.report.formats.notebook.notebook_view",
+        "audit.report.formats.figure.plot",
         "audit.result.flat.flat_metrics",
     ),
     *(
         f"audit.result.tables.{name}"
-        for name in ("METRIC_COLUMNS", "FINDING_COLUMNS", "metric_rows", "finding_rows")
+        for name in ("METRIC_COLUMNS", "FINDING_COLUMNS", "metric_rows", "finding_rows", "wide_rows")
     ),
 }
 STAGE = {name: place for place, names in enumerate(ROAD) for name in names}

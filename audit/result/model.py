@@ -35,6 +35,8 @@ from audit.result.records import (
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 FORMAT_VERSION = 1
 
@@ -100,6 +102,23 @@ class Result(Record):
         from audit.result.tables import METRIC_COLUMNS, metric_rows
 
         return pd.DataFrame(metric_rows(self), columns=METRIC_COLUMNS)
+
+    @property
+    def by_group(self) -> "pd.DataFrame":
+        """One row for each group, and one column for each metric."""
+        import pandas as pd
+
+        from audit.result.tables import wide_rows
+
+        rows = wide_rows(self)
+        index = pd.MultiIndex.from_tuples(list(rows), names=["attribute", "group"])
+        return pd.DataFrame(list(rows.values()), index, dtype=float)
+
+    def plot(self, metric: str | None = None, ax: "Axes | None" = None) -> "Figure":
+        """A metric by group or, without one, the leading finding."""
+        from audit.report.formats.figure import plot
+
+        return plot(self, metric, ax)
 
     def findings_frame(self) -> "pd.DataFrame":
         """One row for each finding."""

@@ -68,6 +68,18 @@ def metric_rows(result: Result) -> list[Row]:
     ]
 
 
+def wide_rows(result: Result) -> dict[tuple[str, str], dict[str, float | None]]:
+    """The groups of the whole, by attribute and name. A class's metric is named as recall[cat]."""
+    return {
+        (grouping_name(group.group), group_name(group.group)): {
+            f"{metric}[{class_}]" if class_ else metric: figure.value
+            for class_, metric, figure in figures_of(group)
+        }
+        for group in result.groups
+        if group.group
+    }
+
+
 def finding_rows(result: Result) -> list[Row]:
     period = period_name(result.data)
     return [finding_row(f, result.verdict, result.config.name, period) for f in result.findings]

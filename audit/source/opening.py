@@ -1,12 +1,13 @@
 """Opens the data that a config names, on the engine that holds it."""
 
-from collections.abc import Callable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+import duckdb
 from sqlglot import exp
 
 from audit.common.errors import AuditError
@@ -19,6 +20,7 @@ from audit.config.sections import Data
 from audit.config.types import is_database
 from audit.source import where
 from audit.source.engines import frames, postgres, spark
+from audit.source.engines.arrays import frame_of
 from audit.source.engines.duck import Duck, UntidyCsv
 from audit.source.fields import with_fields
 from audit.source.files.fingerprints import Files, side_thread
@@ -46,6 +48,10 @@ class Source:
 
 def read(settings: Settings, frame: Any, reader: Callable[[Source], T]) -> T:
     """Calls `reader` on the open source, and again on tidy copies if the strict CSV read fails."""
+    if isinstance(frame, Mapping):
+        frame = frame_of(frame)
+    elif isinstance(frame, duckdb.DuckDBPyRelation):  # which only its own connection can query
+        frame = frame.df()
     try:
         with _open(settings, frame, copy_csv=False) as source:
             return reader(source)

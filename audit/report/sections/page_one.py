@@ -69,10 +69,10 @@ def _chart(story: Story) -> Iterator[Block]:
     elif is_useless(lead) and (group := story.index.group_of(lead)) and group.counts:
         yield _by_label(story, group)
     else:
-        yield _groups(story, lead)
+        yield groups_chart(story, lead)
 
 
-def _groups(story: Story, lead: Finding) -> Bars:
+def groups_chart(story: Story, lead: Finding) -> Bars:
     """The lead's check on each group of its attribute, in the metric's own units."""
     voice, metric = story.voice, story.voice.metric(lead.metric)
     judged = [f for f in by_importance(story.index.siblings(lead)) if f.breach is not None and f is not lead]

@@ -41,7 +41,8 @@ def _arrow(duck: Duck, frame: Any, view: str) -> Part:
         frame = frame.read_all()
     if not (hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "schema")):
         raise AuditError(
-            f"data must be a path or a pandas, Polars, Arrow or Spark frame, not {type(frame).__name__}."
+            "data must be a path, a dict of columns, or a pandas, Polars, Arrow, DuckDB or Spark frame, "
+            f"not {type(frame).__name__}."
         )
     names = frame.columns if "polars" in library(frame) else frame.schema.names
     if "polars" in library(frame):
