@@ -65,7 +65,7 @@ benchmark: .venv/.dev
 	@touch $@
 
 .venv/.dev: .venv/.product
-	$(BIN)/python -m pip install --quiet --editable ".[formats,postgres]" --group dev
+	$(BIN)/python -m pip install --quiet --editable ".[formats,postgres,sign]" --group dev
 	@touch $@
 
 .venv/.spark: .venv/.dev
@@ -77,7 +77,7 @@ $(FLOORS)/.ready: pyproject.toml
 	$(PYTHON) -m venv $(FLOORS)
 	$(PYTHON) scripts/floors.py > $(FLOORS)/pins.txt
 	$(FLOORS)/bin/python -m pip install --quiet --upgrade "pip>=25.1"
-	$(FLOORS)/bin/python -m pip install --quiet --constraint $(FLOORS)/pins.txt --editable ".[formats,postgres,spark]" --group dev
+	$(FLOORS)/bin/python -m pip install --quiet --constraint $(FLOORS)/pins.txt --editable ".[formats,postgres,sign,spark]" --group dev
 	@touch $@
 
 .tools/axe.min.js:

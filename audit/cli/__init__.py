@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from audit.cli import card, check, compare, init, portfolio, render, review, run, schema, verify
+from audit.cli import card, check, compare, init, portfolio, render, review, run, schema, sign, verify
 from audit.common.errors import AuditError
 from audit.common.signals import interrupted
 from audit.report.formats import terminal
@@ -35,6 +35,7 @@ for function in (
     render.render,
     compare.compare,
     card.card,
+    sign.sign,
     verify.verify,
     schema.schema,
 ):

@@ -16,13 +16,17 @@ def card(
     result: ResultPath,
     card: Annotated[Path, typer.Argument(metavar="CARD", help="A Markdown model card.")],
     full: Annotated[bool, typer.Option("--full", help="Publishes every count, however small.")] = False,
+    pdf: Annotated[bool, typer.Option(help="Whether the report goes beside the card.")] = True,
+    metadata: Annotated[
+        bool, typer.Option("--metadata", help="Also writes each group's figures into the card's model-index.")
+    ] = False,
 ) -> None:
     """Put the audit into a model card, with its PDF beside it."""
     from audit.publish.card import publishable, update_card
 
     stored = load(result)
     published = stored if full else publishable(stored)
-    wrote(update_card(published, card))
+    wrote(update_card(published, card, pdf, metadata))
     if published is not stored:
         from audit.publish.edition import remarks
 

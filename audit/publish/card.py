@@ -7,7 +7,9 @@ from pathlib import Path
 
 from audit.common.errors import AuditError
 from audit.common.storage import replace_files, writing_in
-from audit.report.formats import card_pdf, markdown, render
+from audit.publish.model_index import with_figures
+from audit.report.folder import own_files
+from audit.report.formats import PDF_SIGN, card_pdf, markdown, render
 from audit.result import Result
 from audit.result.disclosure import SMALL, small_groups
 
@@ -34,18 +36,23 @@ def publishable(result: Result) -> Result:
         ) from None
 
 
-def update_card(result: Result, card: Path) -> list[Path]:
-    name = result.config.name
+def update_card(result: Result, card: Path, with_pdf: bool = True, metadata: bool = False) -> list[Path]:
     pdf = card_pdf(result)
-    block = markdown.card_block(result, pdf)
-    with_block(_read(card), name, block, str(card))  # so that a fault is told before the slow part
-    report = render(result, ["pdf"], pdf)["report.pdf"]
+    block = markdown.card_block(result, pdf if with_pdf else None)
+
+    def updated() -> bytes:
+        content = with_block(_read(card), result.config.name, block, str(card))
+        return with_figures(content, result, str(card)) if metadata else content
+
+    updated()  # so that a fault is told before the slow part
+    files = {pdf: render(result, ["pdf"], pdf)["report.pdf"]} if with_pdf else {}
     with writing_in(card.parent):
         # Read again: an editor, or the audit of another name, may have saved it meanwhile.
         # The PDF comes first, so that the card never links to one that is not there.
-        files = {pdf: report, card.name: with_block(_read(card), name, block, str(card))}
+        files[card.name] = updated()
         changed = {file: new for file, new in files.items() if not _holds(card.parent / file, new)}
-        written = replace_files(card.parent, changed)
+        # An earlier run's PDF must not stay beside a card that tells of this one.
+        written = replace_files(card.parent, changed, own_files(card.parent, {pdf: PDF_SIGN}, files))
     if pdf in changed and _needs_lfs(card.parent / pdf, files[card.name]):
         warnings.warn(
             "Hugging Face refuses a git push that holds a PDF outside Git LFS. "

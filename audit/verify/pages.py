@@ -102,11 +102,14 @@ def _read(content: bytes) -> _Pdf:
     try:
         reader = pypdf.PdfReader(io.BytesIO(content))
         pages = [_Page(page.extract_text(), _overlays(page)) for page in reader.pages]
-        return _Pdf(pages, str((reader.metadata and reader.metadata.producer) or ""))
+        producer = str((reader.metadata and reader.metadata.producer) or "")
+        return _Pdf(pages, producer.partition("; pyHanko")[0])
     except Exception:  # a damaged PDF can fail anywhere in pypdf
         raise AuditError("The report's pages cannot be read. Get the report again.") from None
 
 
 def _overlays(page: pypdf.PageObject) -> int:
     annotations = (one.get_object() for one in page.annotations or ())
-    return len(page.images) + sum(one.get("/Subtype") not in ("/Link", "/Widget") for one in annotations)
+    # A signature is an annotation with no size.
+    seen = (one for one in annotations if one.get("/Subtype") != "/Link" and any(one.get("/Rect", [1])))
+    return len(page.images) + len(list(seen))

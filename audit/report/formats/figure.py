@@ -122,7 +122,7 @@ def _draw(chart: Bars, ax: Axes) -> None:
     names = (row.name if isinstance(row.name, str) else row.name.text for row in chart.rows)
     ax.set_yticks(places, [textwrap.shorten(printable(name), 60, placeholder="…") for name in names], **style)
     ticks = scale.ticks(300)
-    ax.set_xticks(ticks, [scale.label(tick) for tick in ticks], **style | {"color": MUTED})
+    ax.set_xticks(ticks, [scale.label(tick) for tick in ticks], minor=False, **style | {"color": MUTED})
     ax.set(xlim=(scale.low, scale.high), ylim=(len(chart.rows) - 0.5, -0.5), facecolor="white")
     ax.set_title(textwrap.fill(printable(chart.title), 70), style | {"size": 12}, loc="left")
     signs = {cell.sign for row in chart.rows for cell in row.cells if isinstance(cell, Cell)}

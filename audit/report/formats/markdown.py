@@ -41,13 +41,13 @@ def summary(result: Result) -> str:
     return _join(*_body(story), _since_earlier(story)) + "\n"
 
 
-def card_block(result: Result, pdf: str) -> str:
+def card_block(result: Result, pdf: str | None) -> str:
     story, version = Story(result), result.config.model.version
     audited = f"Version {version}, audited" if version else "Audited"
     by = f" by {cautions.auditor(story)}" if result.config.report.auditor else ""
     name = "The public edition of the report" if result.suppression else "The full report"
-    link = f"[{name} (PDF)]({quote(pdf)}) has the method and more figures."
-    return _join(*_body(story), text(f"{audited} on {result.created:%Y-%m-%d}{by}.") + f" {link}")
+    link = f" [{name} (PDF)]({quote(pdf)}) has the method and more figures." if pdf else ""
+    return _join(*_body(story), text(f"{audited} on {result.created:%Y-%m-%d}{by}.") + link)
 
 
 def changes(entries: Sequence[Change], config: Config) -> str:
