@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from audit.catalog.metrics import Quantile
 from audit.gate.evidence import Evidence
 from audit.gate.study import Study
 from audit.gate.unknowns import unknown_bounds
@@ -148,7 +149,11 @@ def _outcomes(study: Study, test: Test, claim: Claim) -> Iterator[tuple[Promise,
             yield COVERAGE, "", *_bounded(evidence, claim.truth, among)
             return
         yield BREACH, detail, audits_with(evidence, evidence.beyond_limit & among), audits
-        yield PASS, detail, (conclusive_passes(evidence) & among).sum(), among.sum()
+        passing = evidence
+        if isinstance(test.metric.estimator, Quantile):
+            # On a stepped scale it can be known to be on the limit, which passes. So it is put just beyond.
+            passing = weighed(study, replace(test, limits={side: claim.truth - side * 1e-6}))
+        yield PASS, detail, (conclusive_passes(passing) & among).sum(), among.sum()
     if test.against != "best":  # whose reference, and so whose truth, the data choose
         yield COVERAGE, "", *covered(evidence, claim.truth, among)
     if test.metric.variables and not test.metric.reads_histograms and test.against != "best":

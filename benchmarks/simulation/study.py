@@ -6,7 +6,17 @@ from functools import partial
 from itertools import product
 
 from audit.config.sections import Measure
-from benchmarks.simulation import alarms, amounts, champions, groupings, remedies, scopes, whole_audits
+from benchmarks.simulation import (
+    alarms,
+    amounts,
+    champions,
+    equity,
+    groupings,
+    matches,
+    remedies,
+    scopes,
+    whole_audits,
+)
 from benchmarks.simulation.breaches import false_breaches, false_passes, power
 from benchmarks.simulation.coverage import coverage
 from benchmarks.simulation.promises import Job
@@ -76,6 +86,8 @@ STUDIES: dict[str, Callable[[str, int], Iterator[Job]]] = {
     "amounts": partial(_designs, amounts.designs),
     "groupings": partial(_designs, groupings.designs),
     "champions": partial(_designs, champions.designs),
+    "equity": lambda _only, audits: equity.jobs(audits),
+    "matches": partial(_designs, matches.designs),
     "scopes": lambda _only, audits: scopes.jobs(audits),
     "explanations": lambda _only, audits: remedies.explanation_jobs(audits),
     "alternatives": lambda _only, audits: remedies.alternative_jobs(audits),

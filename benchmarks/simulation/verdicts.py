@@ -35,7 +35,7 @@ def covered(evidence: Evidence, truth: float, among: Mask) -> tuple[int, int]:
 def withheld(evidence: Evidence) -> Mask:
     """By the guard against heavy tails."""
     comparison = evidence.check.comparison
-    if comparison.paired:
-        return getattr(comparison.paired, "mask", np.zeros(len(comparison.entries), bool))
+    if comparison.paired or comparison.joint:
+        return np.zeros(len(comparison.entries), bool)
     own, other = (side.groups.heavy_tailed(side.metric) for side in (comparison.group, comparison.other))
     return own | other[comparison.reference]

@@ -5,19 +5,36 @@ import os
 import platform
 import sys
 
-from benchmarks.speed.beside_peers import aequitas, compas, fairlearn
+from benchmarks.speed.beside_peers import aequitas, arrays, compas, fairlearn, start
 from benchmarks.speed.datasets import ROOT
 from benchmarks.speed.portfolio import portfolio
 from benchmarks.speed.reading import shapes
-from benchmarks.speed.sizes import features, groups, identifier, rests, scaling, tenfold, trend, width
+from benchmarks.speed.sizes import (
+    designs,
+    features,
+    groups,
+    identifier,
+    rests,
+    scaling,
+    starter,
+    strata,
+    tenfold,
+    trend,
+    width,
+)
 
 if __name__ == "__main__":
     works = (
         aequitas,
         fairlearn,
         compas,
+        start,
+        arrays,
         scaling,
         features,
+        designs,
+        strata,
+        starter,
         tenfold,
         groups,
         trend,

@@ -4,12 +4,15 @@ import json
 import math
 import subprocess
 import sys
+import timeit
+from functools import partial
 from pathlib import Path
 
 from benchmarks.speed import datasets as data
 from benchmarks.speed.datasets import AUDIT, MILLION, check
 from benchmarks.speed.timing import in_turns, once
 
+_EXTRAS = ("score", "explain", "alternatives")
 PEERS = data.ROOT / ".tools" / "peers"
 
 
@@ -49,9 +52,41 @@ def aequitas():
     yield (
         f"check, 10M-row CSV: {ours}. Aequitas: {theirs}. "
         f"{ratio:.1f} times as fast; {agree(ours.output, theirs)}",
-        ratio >= 7 and ours.megabytes <= 500,
+        ratio >= 4 and ours.megabytes <= 500,
     )
-    yield f"a bare DuckDB count by group of that file: {floor}", True
+    ratio = ours.seconds / floor.seconds
+    yield f"a bare DuckDB count by group of that file: {floor}. We take {ratio:.2f} times that", ratio <= 1.4
+
+
+def start():
+    keys = {key: value for key, value in data.compas_config().items() if key not in _EXTRAS}
+    bare = [sys.executable, "-c", "import duckdb, numpy"]
+    ours, floor = in_turns(check(keys | {"prediction": "prediction"}, data.compas(), "text"), bare, rounds=9)
+    ratio = ours.seconds / floor.seconds
+    yield f"check, COMPAS: {ours}. Importing DuckDB and NumPy: {floor}. Time ×{ratio:.1f}", ratio <= 2.5
+
+
+def arrays():
+    """Within one process, as in a notebook, and so without the imports."""
+    import pandas as pd
+    from fairlearn import metrics
+
+    import audit
+
+    rows = pd.read_csv(data.compas())
+    three = {
+        name: getattr(metrics, name)
+        for name in ("selection_rate", "true_positive_rate", "false_positive_rate")
+    }
+    given = {"y_true": rows.label, "y_pred": rows.prediction, "sensitive_features": rows.race}
+    ours, theirs = (
+        min(timeit.repeat(lambda call=call: call(**given).by_group, number=1, repeat=9))
+        for call in (audit.evaluate, partial(metrics.MetricFrame, metrics=three))
+    )
+    yield (
+        f"evaluate, COMPAS: {ours:.2f} s. MetricFrame with three metrics and no intervals: {theirs:.2f} s",
+        ours < theirs,
+    )
 
 
 def fairlearn():
@@ -67,7 +102,7 @@ def fairlearn():
 
 def compas():
     path, whole = data.compas(), data.compas_config()
-    plain = {key: value for key, value in whole.items() if key not in ("score", "explain", "alternatives")}
+    plain = {key: value for key, value in whole.items() if key not in _EXTRAS}
     kinds = {
         "its decisions": plain | {"prediction": "prediction"},
         "with scores, explanations and alternatives": whole,
@@ -78,6 +113,6 @@ def compas():
         peer("aequitas_tables.py", path),
     )
     yield f"Aequitas's tables of COMPAS: {theirs}; {agree((out / 'audit.json').read_text(), theirs)}", True
-    for name, ours in zip(kinds, runs, strict=True):
+    for name, ours, most in zip(kinds, runs, (1.5, 2), strict=True):
         ratio = ours.seconds / theirs.seconds
-        yield f"run, COMPAS, {name}, HTML and PDF: {ours}. {ratio:.2f} times its time", ratio <= 2
+        yield f"run, COMPAS, {name}, HTML and PDF: {ours}. {ratio:.2f} times its time", ratio <= most

@@ -75,6 +75,20 @@ def study(rows, sites=20, people_each=10, days=365, groups=20):
     )
 
 
+def staff(rows):
+    """The plain audit's columns, with pay, three columns to adjust for, lists of 50 and pairs."""
+    return _made(
+        f"staff-{rows}.csv",
+        f"""
+        SELECT * EXCLUDE (i, sex), if(i % 2 = 0, 'Female', 'Male') AS sex, 'Job ' || hash(i, 10) % 8 AS job,
+            round(40 * {_uniform(12)}, 1) AS tenure, round(60 * {_uniform(13)}, 1) AS debt,
+            round(30000 * exp({_uniform(12)} / 3 + {_uniform(14)} / 2), 2) AS pay,
+            i // 50 AS list, (i + hash(i // 50)  % 50) % 50 + 1 AS place, i // 2 AS pair
+        FROM (SELECT *, id AS i FROM '{people(rows, "parquet")}')
+        """,
+    )
+
+
 def wide(rows, columns):
     """A label, a prediction, and columns a0, a1... of three groups each."""
     path = FOLDER / f"wide-{rows}-{columns}.csv"
@@ -84,6 +98,15 @@ def wide(rows, columns):
         lines += [",".join(map(str, row)) for row in values.tolist()]
         path.write_text("\n".join(lines) + "\n")
     return path
+
+
+def survey(rows, columns):
+    """For `init`: the plain audit's columns, and then numbers, flags and categories in turn."""
+    kinds = ("round(100 * {}, 2)", "({} < 0.3)::INT", "'Kind ' || floor(6 * {})::INT", "floor(40 * {})::INT")
+    more = [
+        f"{kinds[at % 4].format(_uniform(20 + at))} AS answer_{at}_of_{columns}" for at in range(columns - 6)
+    ]
+    return people(rows, "csv", ", ".join(more))
 
 
 def compas():

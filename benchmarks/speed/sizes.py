@@ -2,7 +2,6 @@
 
 from functools import partial
 from itertools import combinations
-from math import inf
 
 from benchmarks.speed import datasets as data
 from benchmarks.speed.datasets import AUDIT, MILLION, check
@@ -56,7 +55,7 @@ def features():
         "20 segments": ({"segments": ["site"]}, 2),
         "explain by three columns": ({"explain": ["job", "level", "tenure"]}, 2),
         "a cluster per row": ({"data": {"cluster": "id"}}, 20),
-        "clusters of ten rows that span the groups": ({"data": {"cluster": "person"}}, inf),
+        "clusters of ten rows that span the groups": ({"data": {"cluster": "person"}}, 12),
     }
     plain, *runs = in_turns(
         check(data.DECISIONS, path),
@@ -67,6 +66,75 @@ def features():
     for (name, (_, most)), run in zip(kinds.items(), runs, strict=True):
         ratio = run.seconds / plain.seconds
         yield f"the same with {name}: {run}. Time ×{ratio:.1f}", ratio <= most and run.megabytes <= 1000
+
+
+def designs():
+    path, by_sex = data.staff(10 * MILLION), {"attributes": {"sex": {"reference": "Male"}}}
+    adjusted, pay = (
+        {"min_ratio": 0.9, "adjust": ["job", "tenure", "debt"]},
+        {"column": "pay", "better": "higher"},
+    )
+    ranking, exposure = {"query": "list", "rank": "place"}, [{"metric": "exposure", "min_ratio": 0.8}]
+    kinds = {
+        "a median": (
+            {"outcomes": {"pay": pay | {"quantile": 0.5}}, "rules": [{"metric": "pay", "min_ratio": 0.9}]},
+            5,
+        ),
+        "least squares": ({"outcomes": {"pay": pay}, "rules": [{"metric": "pay"} | adjusted]}, 5),
+        "a logistic fit": (
+            {"prediction": "prediction", "rules": [{"metric": "selection_rate"} | adjusted]},
+            12,
+        ),
+        "lists of 50": ({"ranking": ranking, "rules": exposure}, 12),
+        "lists of 50 with relevance": ({"ranking": ranking | {"relevance": "label"}, "rules": exposure}, 12),
+        "pairs": (
+            {
+                "data": {"pair": "pair"},
+                "prediction": "prediction",
+                "rules": [{"metric": "flip_rate", "max": 0.05}],
+            },
+            12,
+        ),
+    }
+    plain, *runs = in_turns(
+        check(data.DECISIONS, path), *(check(by_sex | keys, path) for keys, _ in kinds.values()), rounds=2
+    )
+    yield f"check, 10M CSV rows, plain: {plain}", True
+    for (name, (_, most)), run in zip(kinds.items(), runs, strict=True):
+        ratio = run.seconds / plain.seconds
+        yield f"{name}: {run}. Time ×{ratio:.1f}", ratio <= most and run.megabytes <= 1000
+
+
+def strata():
+    keys = data.DECISIONS | {"rules": [rule | {"control": "region"} for rule in data.DECISIONS["rules"]]}
+    keys |= {
+        "data": {"date": "day"},
+        "trend": "week",
+        "segments": ["site"],
+        "attributes": ["sex"],
+        "intersections": [],
+    }
+    run = once(check(keys, data.study(20_000, sites=75, groups=250), "text"), codes=(0, 1, 3))
+    yield f"250 control values, 75 segments and a weekly trend, 20,000 rows: {run}", run.megabytes <= 500
+    path, rule = data.study(MILLION, groups=300), data.DECISIONS["rules"][0] | {"control": "job"}
+    named, best = in_turns(
+        *(
+            check(BY_REGION | {"attributes": {"region": options}, "rules": [rule]}, path)
+            for options in ({"reference": "Group 0"}, {})
+        ),
+        rounds=3,
+        codes=(0, 1, 3),
+    )
+    ratio = best.seconds / named.seconds
+    yield f"a control, 300 groups: a named reference {named}; the best {best}. Time ×{ratio:.1f}", ratio <= 3
+
+
+def starter():
+    narrow, broad = in_turns(
+        *([AUDIT, "init", data.survey(20_000, columns)] for columns in (10, 105)), rounds=3
+    )
+    ratio = broad.seconds / narrow.seconds
+    yield f"init, 20,000 rows: 10 columns {narrow}; 105 columns {broad}. Time ×{ratio:.1f}", ratio <= 3
 
 
 def tenfold():
@@ -88,7 +156,7 @@ def tenfold():
         time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
         yield (
             f"{name}: {small}; {large}. Time ×{time:.1f}, memory ×{memory:.1f}",
-            time <= 10 and memory <= most,
+            time <= 10 and memory <= most and large.megabytes <= 500,
         )
 
 

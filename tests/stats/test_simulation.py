@@ -41,7 +41,9 @@ def test_the_other_promises_hold(study, audits):
     assert misses(STUDIES[study]("", audits)) == []
 
 
-@pytest.mark.parametrize("study", ["amounts", "groupings", "champions", "scopes", "explanations", "alarms"])
+@pytest.mark.parametrize(
+    "study", ["amounts", "groupings", "champions", "scopes", "explanations", "alarms", "equity", "matches"]
+)
 def test_the_promises_hold_for_the_features(study):
     jobs = list(STUDIES[study]("", 40))
     assert misses(jobs[:: max(len(jobs) // 4, 1)]) == []
