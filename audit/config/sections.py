@@ -169,7 +169,7 @@ class Ranking(Section):
     rank: Name | None = described("The item's position: the lowest comes first.")
     score: Name | None = described("In place of rank: the highest comes first.")
     relevance: Name | None = described("How good the item is, from 0 up. An empty cell is 0.")
-    k: Annotated[int, Field(ge=1, le=10**9)] = described("How many items count as the top.", 10)
+    k: Annotated[int, Field(ge=1, le=10_000)] = described("How many items count as the top.", 10)
 
 
 class OtherModel(Section):

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlglot import exp
-
 _NUMBER = r"^\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?\s*$"
 _SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\ufeff"
 
-_PLAIN = re.compile(r"[A-Za-z0-9 .,:+\-\x1f]*")
+# Text that needs no escaping. Most audits have no other, and are spared the import of sqlglot.
+_PLAIN, _PLAIN_IN_DUCKDB = re.compile(r"[A-Za-z0-9 .,:+\-\x1f]*"), re.compile(r"[^'\"\0]*")
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,17 @@ class Dialect:
     _fence: str = ""
 
     def identifier(self, name: str) -> str:
+        if self.name == "duckdb" and _PLAIN_IN_DUCKDB.fullmatch(name):
+            return f'"{name}"'
+        from sqlglot import exp
+
         return exp.to_identifier(name, quoted=True).sql(self.name)
 
     def literal(self, text: str) -> str:
-        if _PLAIN.fullmatch(text):  # a query may hold thousands of days or names
+        if (_PLAIN_IN_DUCKDB if self.name == "duckdb" else _PLAIN).fullmatch(text):
             return f"'{text}'"
+        from sqlglot import exp
+
         sql = exp.Literal.string(text).sql(self.name)
         # Spark would replace ${name} by a setting, even within quotes.
         return sql.replace("${", r"$\u007b") if self.name == "spark" else sql
@@ -57,7 +62,9 @@ class Dialect:
         """The value at a place, counted from 0. The values must be finite."""
         if len(set(values)) == 1:
             return self.number(values[0])
-        return self._look_up.format(",".join(repr(float(value)) for value in values), f"{place} + 1")
+        return self._look_up.format(
+            ",".join(repr(float(value)) for value in values), f"CAST({place} + 1 AS INTEGER)"
+        )
 
     def adding(self, rows: str, **columns: str) -> str:
         """The rows with more columns, each worked out once however often it is used."""

@@ -243,10 +243,7 @@ class Rows:
             pairs = ", ".join(map(dialect.literals, self.periods.items() or [(" ", "")]))
             rows += f" JOIN (VALUES {pairs}) AS periods (period_key, period_name) ON day_key = period_key"
         rows = f"SELECT {', '.join(f'{sql} AS {name}' for name, sql in chosen.items())} FROM {rows}"
-        if not ranking:
-            return rows
-        rows = with_positions(rows, ranking, dialect)
-        return rows if self.head else self.source.engine.keep(rows)
+        return with_positions(rows, ranking, self.source.engine) if ranking else rows
 
     @property
     def common(self) -> tuple[str, ...]:
