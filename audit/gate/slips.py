@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from audit.gate import spellings
 from audit.plan import CHAMPION, EVERYONE, Plan, Test
 from audit.result.records import Fact, fact
-from audit.source import where
 from audit.tally.levels import MISSING
 from audit.tally.surveys import is_a_rank
 from audit.tally.tally import Tally
@@ -15,7 +14,7 @@ def in_the_rows(tally: Tally) -> Iterator[Fact]:
     plan, dropped, condition = tally.plan, tally.dropped_as_blank, tally.encoding.rows.source.condition
     found = [*_empty_columns(tally), *_classes(tally)] if tally.rows else []
     if condition and dropped > plan.policy.expect.max_excluded_share * (tally.rows + dropped):
-        columns = where.blind_to_blanks(condition)
+        columns = condition.blind_to_blanks
         found.append(fact("filter_dropped_blanks", columns=columns, dropped=dropped, kept=tally.rows))
     if tally.repeated_ids:
         found.append(

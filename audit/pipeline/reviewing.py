@@ -21,7 +21,7 @@ def cases_to_review(settings: Settings, window: Window, most: int) -> list[Case]
         raise AuditError("review lists people by their id. Name its column in data.id.")
 
     def of(source: opening.Source) -> list[Case]:
-        tally = count(compile_plan(config), source, settings.place("data", "where"), window)
+        tally = count(compile_plan(config), source, window)
         if tally.rows_used:
             require_usable(tally)
         return worth_a_look(Study(tally), most)

@@ -59,7 +59,7 @@ def audit(
         with ThreadPoolExecutor(1) as pool:
             pool.submit(import_module, "audit.pipeline.assembly")
             plan = compile_plan(own.config, context.old_gate)
-            tally = count(plan, source, own.place("data", "where"), context.window)
+            tally = count(plan, source, context.window)
         from audit.pipeline.assembly import assemble
 
         progress("Computing the figures")

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import gcd, log10
 from typing import NamedTuple
 
-from sqlglot import exp
-
 from audit.common.errors import AuditError
 from audit.common.text import fold, quoted
 from audit.config.sections import Data
-from audit.source import where
+from audit.source.condition import Condition
 from audit.source.files.totals import TOTAL
 from audit.source.table import Engine, Need, Part, relation
 
@@ -32,6 +30,8 @@ class Margin(NamedTuple):
 
     @property
     def condition(self) -> str:
+        from audit.source import where  # here, as it imports the SQL parser
+
         """For `data.where`, to leave its lines out."""
         if not self.value.strip():
             return f"{where.name_in_sql(self.column)} IS NOT NULL"
@@ -39,7 +39,7 @@ class Margin(NamedTuple):
 
 
 def check_margins(
-    engine: Engine, parts: Sequence[Part], data: Data, selected: str | None, condition: exp.Expr | None
+    engine: Engine, parts: Sequence[Part], data: Data, selected: str | None, condition: Condition | None
 ) -> list[tuple[str, str]]:
     """Refuses the sure ones, and gives a note for the others."""
     counts = [name for name in (data.count, selected) if name]
@@ -100,10 +100,10 @@ def _agreement(
 
 
 def _lines(
-    engine: Engine, parts: Sequence[Part], counts: list[str], condition: exp.Expr | None, data: Data
+    engine: Engine, parts: Sequence[Part], counts: list[str], condition: Condition | None, data: Data
 ) -> tuple[dict[str, list[str]], list[Amounts]]:
     """The lines that `where` keeps. None where the table is long, or the filter reads a joined column."""
-    compared = where.columns(condition) if condition else []
+    compared = condition.columns if condition else []
     if not all(part.find(name) for part in parts for name in (*counts, *compared)):
         return {}, []
     names = [column.name for column in parts[0].columns if column.kind not in ("list", "struct")]
@@ -116,7 +116,7 @@ def _lines(
     needs = {fold(name): Need(name, "data") for name in (*counts, *names, *compared)}
     table = relation(engine.dialect, parts, list(needs.values()))
     zone = data.date.timezone if data.date else "UTC"
-    kept = where.Filter(table, "data.where", zone).condition(condition) if condition else "TRUE"
+    kept = condition.sql(table, zone)[0] if condition else "TRUE"
     head = f"(SELECT * FROM ({table.sql}) every WHERE {kept} AND NOT no_row LIMIT {_MOST_LINES + 1}) head"
     if engine.rows(f"SELECT COUNT(*) FROM {head}")[0][0] > _MOST_LINES:
         return {}, []

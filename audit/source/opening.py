@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import duckdb
-from sqlglot import exp
 
 from audit.common.errors import AuditError
 from audit.common.signals import orderly_stop
@@ -18,7 +17,7 @@ from audit.config.loader import Settings
 from audit.config.schema import Config
 from audit.config.sections import Data
 from audit.config.types import is_database
-from audit.source import where
+from audit.source.condition import Condition, read_condition
 from audit.source.engines import frames, postgres, spark
 from audit.source.engines.arrays import frame_of
 from audit.source.engines.duck import Duck, UntidyCsv
@@ -41,7 +40,7 @@ class Source:
     name: str
     engine: Engine
     relation: Relation
-    condition: exp.Expr | None
+    condition: Condition | None
     files: Files
     notes: list[tuple[str, str]]  # a code and a sentence for each thing that the reader passed over
 
@@ -73,7 +72,7 @@ def _open(settings: Settings, frame: Any, copy_csv: bool) -> Iterator[Source]:
     if "pyspark" in frames.library(frame) and hasattr(type(frame), "to_spark"):  # pandas on Spark
         frame = frame.to_spark()
     data, join = settings.config.data, settings.config.data.join
-    condition = where.parse(data.where, settings.place("data", "where")) if data.where else None
+    condition = read_condition(data.where, settings.place("data", "where"))
     needs = _needs(settings, condition)
     wanted = [need.name for need in needs] + ([join.key] if join else [])
     if frame is None and not (data.path or data.table):
@@ -173,10 +172,10 @@ def _first_few(notes: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
         yield from alike
 
 
-def _needs(settings: Settings, condition: exp.Expr | None) -> Sequence[Need]:
+def _needs(settings: Settings, condition: Condition | None) -> Sequence[Need]:
     needs = [Need(column, settings.place(*path)) for column, _role, path in checks.columns(settings.config)]
     if condition is not None:
-        needs += [Need(column, settings.place("data", "where")) for column in where.columns(condition)]
+        needs += [Need(column, settings.place("data", "where")) for column in condition.columns]
     first: dict[str, Need] = {}
     for need in needs:
         first.setdefault(fold(need.name), need)

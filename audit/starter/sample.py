@@ -8,7 +8,7 @@ from pathlib import Path
 from audit.common.errors import AuditError
 from audit.common.text import fold, listing, trim
 from audit.config.sections import Data
-from audit.source import where
+from audit.source.condition import read_condition
 from audit.source.dialect import DUCKDB
 from audit.source.engines.duck import Duck, UntidyCsv
 from audit.source.files.formats import open_file
@@ -112,11 +112,11 @@ def _sample(duck: Duck, data: Data, wanted: Sequence[str], copy_csv: bool) -> Sa
     parts = [first, *(_first_copies(open_file(duck, file, data, headings, copy_csv)) for file in files[1:])]
     shared = set.intersection(*({fold(column.name) for column in part.columns} for part in parts))
     headings = [name for name in headings if fold(name) in shared] or headings
-    condition = where.parse(data.where, "--where") if data.where else None
-    needs = {fold(name): Need(name, "--where") for name in (where.columns(condition) if condition else ())}
+    condition = read_condition(data.where, "--where")
+    needs = {fold(name): Need(name, "--where") for name in (condition.columns if condition else ())}
     needs |= {fold(name): Need(name, "init") for name in headings}
     table = relation(DUCKDB, parts, list(needs.values()))
-    kept = where.Filter(table, "--where", "UTC").condition(condition) if condition else "TRUE"
+    kept = condition.sql(table, "UTC")[0] if condition else "TRUE"
     cells = ", ".join(f"{table.written(name)} AS v{place}" for place, name in enumerate(headings))
     rows = f"(SELECT {cells} FROM ({table.sql}) WHERE NOT no_row AND {kept})"
 

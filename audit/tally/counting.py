@@ -28,8 +28,8 @@ Progress = Callable[[str], None]
 _FEW_KEYS, _FEW_CROSSINGS = 4, 200
 
 
-def count(plan: Plan, source: Source, where_place: str, window: Window) -> Tally:
-    rows = survey_thousands(survey_signs(with_ages(factors.with_numbers(Rows(plan, source, where_place)))))
+def count(plan: Plan, source: Source, window: Window) -> Tally:
+    rows = survey_thousands(survey_signs(with_ages(factors.with_numbers(Rows(plan, source)))))
     rows, days = surveys.survey_dates(rows, window)
     rows = surveys.with_quintiles(rows, surveys.many_numbers(rows.first(limits.HEAD)))
     kinds = surveys.kinds_in_head(rows)

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from audit.common.text import FALSE_WORDS, TRUE_WORDS, fold, quoted
 from audit.plan import AUDITED, CHAMPION, Model, Plan
 from audit.source.opening import Source
-from audit.source.where import Filter
 from audit.tally import dates
 from audit.tally.positions import with_positions
 
@@ -49,7 +48,6 @@ class Rows:
 
     plan: Plan
     source: Source
-    where_place: str
     head: int | None = None  # only the first rows
     drop_no_rows: bool = False  # costs a read of every column, so it is off until it is seen to be needed
     periods: dict[str, str] | None = field(default=None, hash=False)  # by date key, within the window
@@ -115,8 +113,7 @@ class Rows:
         if self.condition or self.source.condition is None:
             return self.condition or "TRUE", {}
         date = self.plan.date
-        writer = Filter(self.source.relation, self.where_place, date.timezone if date else "UTC")
-        return writer.condition(self.source.condition), writer.unreadable
+        return self.source.condition.sql(self.source.relation, date.timezone if date else "UTC")
 
     @cached_property
     def faults(self) -> list[Fault]:

@@ -10,7 +10,6 @@ from audit.common.errors import AuditError
 from audit.common.text import fold, quoted
 from audit.config.sections import Date
 from audit.plan import AUDITED
-from audit.source import where
 from audit.tally import dates, limits
 from audit.tally.cells import Cells, grouped
 from audit.tally.dates import Window
@@ -137,7 +136,7 @@ def survey_dates(rows: Rows, window: Window) -> tuple[Rows, list[date]]:
 def dropped_as_blank(rows: Rows, window: Window) -> int:
     """The rows of the window that `where` neither keeps nor rejects, because a cell is empty."""
     source, options = rows.source, rows.plan.date
-    if source.condition is None or not (columns := where.blind_to_blanks(source.condition)):
+    if source.condition is None or not (columns := source.condition.blind_to_blanks):
         return 0
     is_blank = " OR ".join(map(source.relation.is_missing, columns))
     dropped = replace(rows, condition=f"({rows.filter[0]} IS NULL AND ({is_blank}))", drop_no_rows=True)

@@ -114,7 +114,7 @@ def studied(config: Settings, columns: Columns, use: Callable[[Study], Iterator[
     config = config | {"trend": "day", "data": config.get("data", {}) | {"date": "day"}}
     settings, frame = configure(with_defaults(config), frame_of({"day": days(columns["audit"])} | columns))
     plan = compile_plan(settings.config)
-    return opening.read(settings, frame, lambda source: list(use(Study(count(plan, source, "", Window())))))
+    return opening.read(settings, frame, lambda source: list(use(Study(count(plan, source, Window())))))
 
 
 def drawn(draw: Draw, audits: int, most: int, *names: object) -> Iterator[Columns]:

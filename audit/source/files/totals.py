@@ -12,7 +12,7 @@ import numpy as np
 from audit.common.errors import AuditError
 from audit.common.text import fold, listing, trim
 from audit.config.sections import Data
-from audit.source import where
+from audit.source.condition import read_condition
 from audit.source.dialect import DUCKDB
 from audit.source.files.body import Body, Cells
 from audit.source.files.header import SEARCH_LINES, Header, shape
@@ -215,17 +215,15 @@ def _numbers(cells: Cells, decimal_comma: bool) -> Numbers:
 
 def _is_left_out(engine: Engine, body: Body, row: Cells, data: Data) -> bool:
     """Whether `where` drops the row. A column that comes from elsewhere is empty in it."""
-    if not data.where:
+    if not (condition := read_condition(data.where, "data.where")):
         return False
-    condition = where.parse(data.where, "data.where")
     cells = {fold(name): cell for name, cell in zip(body.header.names, row, strict=True)}
-    names = list(dict.fromkeys(map(fold, where.columns(condition))))
+    names = list(dict.fromkeys(map(fold, condition.columns)))
     if not set(names) & set(cells):
         return False
     columns = tuple(Column(name, DUCKDB.literal(cells.get(name, ""))) for name in names)
     part = Part(body.source, "(SELECT 1)", columns, body.header.separator)
     alone = relation(DUCKDB, [part], [Need(name, "data.where") for name in names])
-    writer = where.Filter(alone, "data.where", data.date.timezone if data.date else "UTC")
-    kept = writer.condition(condition)
-    unreadable = " OR ".join(writer.unreadable.values()) or "FALSE"
+    kept, tests = condition.sql(alone, data.date.timezone if data.date else "UTC")
+    unreadable = " OR ".join(tests.values()) or "FALSE"
     return not engine.rows(f"SELECT 1 FROM ({alone.sql}) WHERE COALESCE({kept}, {unreadable})")
