@@ -240,7 +240,7 @@ def relation(dialect: Dialect, parts: Sequence[Part], needs: Sequence[Need], pre
         selects.append(f"SELECT {', '.join(chosen)} FROM {part.sql}")
     by_name = {fold(column.name): column for column in merged}
     origin = Origin(parts[0].name, frozenset(part.separator for part in parts))
-    return Relation(dialect, _nested(selects, "UNION ALL"), by_name, dict.fromkeys(by_name, origin))
+    return Relation(dialect, nested(selects, "UNION ALL"), by_name, dict.fromkeys(by_name, origin))
 
 
 def _merged(name: str, sql: str, kinds: set[Kind], typed: bool) -> Column:
@@ -251,12 +251,12 @@ def _merged(name: str, sql: str, kinds: set[Kind], typed: bool) -> Column:
     return Column(name, sql, min(kinds) if typed else "text")
 
 
-def _nested(terms: Sequence[str], operator: str) -> str:
+def nested(terms: Sequence[str], operator: str) -> str:
     """In halves, because engines limit the depth of a query, and a chain is as deep as it is long."""
     if len(terms) <= 8:
         return f" {operator} ".join(terms)
     half = len(terms) // 2
-    return f"({_nested(terms[:half], operator)}) {operator} ({_nested(terms[half:], operator)})"
+    return f"({nested(terms[:half], operator)}) {operator} ({nested(terms[half:], operator)})"
 
 
 def _match(part: Part, needs: Sequence[Need]) -> list[Column]:
@@ -271,7 +271,7 @@ def _no_row(dialect: Dialect, part: Part, used: Sequence[Column]) -> str:
     cells = [column for column in part.columns if column not in part.partitions]
     cells = [column for index, column in enumerate(cells) if index < _WIDEST_LOOK or column in used]
     blanks = [f"COALESCE({dialect.trim(column.text(dialect))}, '') = ''" for column in cells]
-    empty = part.empty or _nested(blanks, "AND")
+    empty = part.empty or nested(blanks, "AND")
     # Files that were glued together repeat their header. One name alone could be a value.
     telling = [column for column in cells if column in used or column in cells[:2]]
     if not part.has_header or len(telling) < 2:

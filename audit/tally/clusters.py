@@ -4,20 +4,43 @@ With x a cluster's hits in an entry and n its cases, and X and N the entry's tot
 u = (x − n·X/N) / (N − n) without that cluster. Without `data.cluster` each row is one.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from audit.catalog.metrics import RatioOfSums
-from audit.common.arrays import Floats
-from audit.plan import CHAMPION, EVERYONE, Decision, Scope
-from audit.tally.aggregates import ClusterSums
+from audit.catalog.metrics import Metric, RatioOfSums
+from audit.plan import CHAMPION, EVERYONE, Decision, Scope, Test
+from audit.source.table import nested
+from audit.tally.aggregates import ClusterSums, hits_and_misses
 from audit.tally.cells import Cells
 from audit.tally.layout import Layout
-from audit.tally.placing import Placing, Quotient
+from audit.tally.placing import Placing
+
+_ROWS_AT_ONCE = 1_000_000  # times the groupings of one query
+
+
+class Part(NamedTuple):
+    """One grouping in one scope."""
+
+    scope: Scope
+    layout: Layout
+    cells: Cells  # those that the scope uses
+    class_: int | None
+
+    @property
+    def key(self) -> object:
+        return self.scope, self.layout.attributes, self.class_
+
+
+class _Quotient(NamedTuple):
+    """A figure's numerator and denominator, each as the SQL of the terms that a row adds to it."""
+
+    top: tuple[str, ...]
+    bottom: tuple[str, ...]
 
 
 class _Survey(NamedTuple):
@@ -30,7 +53,9 @@ class _Survey(NamedTuple):
 @dataclass(frozen=True)
 class Clusters:
     placing: Placing
+    foreseen: Callable[[Part], Iterable[Part]]  # the parts that the plan will ask for beside one
     products: dict[Any, Cells] = field(default_factory=dict)
+    _known: dict[object, dict[str, ClusterSums]] = field(default_factory=dict)
 
     @cached_property
     def _survey(self) -> _Survey:
@@ -55,120 +80,163 @@ class Clusters:
     def largest(self) -> int | None:
         return self._survey.largest if self.placing.encoding.plan.design.cluster else None
 
-    def jackknives(
-        self, layout: Layout, scope: Scope, cells: Cells, class_: int | None
-    ) -> dict[str, ClusterSums]:
-        """For each rate and mean, by name, in one or two queries."""
-        plan, decision = self.placing.encoding.plan, scope.decision
-        metrics = plan.metrics_in(scope) if class_ is None else plan.models[decision.model].class_metrics
-        metrics = [m for m in metrics if plan.design.cluster or isinstance(m.estimator, RatioOfSums)]
-        tests = [test for test in plan.tests_in(scope) if test.attributes == layout.attributes]
-        tests = [] if decision.model == CHAMPION else tests
-        changing = {test.metric.name for test in tests if test.against == CHAMPION}
-        compared = {test.metric.name for test in tests if test.against not in (None, CHAMPION)}
-        with_rest = any(test.against == "rest" for test in tests)
+    def jackknives(self, part: Part) -> dict[str, ClusterSums]:
+        """For each rate and mean, by name. Few rows cost a server less than a query does, so the other
+        parts then go in the same one."""
+        if part.key not in self._known:
+            others = (
+                one for one in self.foreseen(part) if one.key != part.key and one.key not in self._known
+            )
+            parts = [part, *islice(others, int(_ROWS_AT_ONCE // max(part.cells["n"].sum(), 1)))]
+            self._known.update(zip((one.key for one in parts), self._jackknives(parts), strict=True))
+        return self._known[part.key]
 
-        own = {m.name: quotient for m in metrics if (quotient := self.placing.quotient(m, decision.model, 0))}
-        old = {
-            m.name: self.placing.quotient(m, CHAMPION, 1) for m in metrics if m.name in changing & set(own)
-        }
-        quotients = list(dict.fromkeys([*own.values(), *filter(None, old.values())]))
-        if not (quotients and len(cells)):
-            return {}
-        place = {quotient: index for index, quotient in enumerate(quotients)}
-        pairs = {name: (place[own[name]], place[quotient]) for name, quotient in old.items() if quotient}
-        rows = self.placing.rows(decision, [decision, *([Decision(CHAMPION)] if old else [])], class_)
-        placed = self.placing.in_entries(rows, layout, cells, with_rest)
-        moves = self._moves(placed, quotients)
+    def _jackknives(self, parts: Sequence[Part]) -> list[dict[str, ClusterSums]]:
+        """The parts' entries, each followed by their rests, are numbered in one run."""
+        plan, (scope, _, _, class_) = self.placing.encoding.plan, parts[0]
+        model = plan.models[scope.decision.model]
+        metrics = model.metrics if class_ is None else model.class_metrics
+        metrics = tuple(m for m in metrics if plan.design.cluster or isinstance(m.estimator, RatioOfSums))
+        tests = [test for part in parts for test in self._tests(part)]
+        own = {m.name: self._quotient(m, model.key, "cell0") for m in metrics if m.is_jackknifed}
+        changing = (test.metric for test in tests if test.against == CHAMPION and test.metric.name in own)
+        old = {metric.name: self._quotient(metric, CHAMPION, "cell1") for metric in changing}
+        compared = sorted({t.metric.name for t in tests if t.against not in (None, CHAMPION)} & set(own))
+        if not own:
+            return [{} for _ in parts]
 
-        terms = [f"SUM(m * {t}{k} * {t}{k})" for t in "un" for k in range(len(quotients))]
-        terms += [f"MIN(total{k})" for k in range(len(quotients))]
-        terms += [f"SUM(m * u{new} * u{before})" for new, before in pairs.values()]
-        engine, size = self.placing.engine, len(layout)
-        sums = np.full((2 * size, len(terms)), np.nan)
-        for entry, *values in engine.rows(
-            f"{moves} SELECT entry, {', '.join(terms)} FROM moves GROUP BY entry"
-        ):
-            sums[entry] = np.array(values, float)
-        variance, squares, totals, crossed = np.split(sums.T, len(quotients) * np.arange(1, 4))
-        shared = sorted({place[own[name]] for name in compared & set(own)})
-        covariances = (
-            self._covariances(moves, shared, size, with_rest) if shared and self._spans(placed) else {}
+        quotients = list(dict.fromkeys([*own.values(), *old.values()]))
+        place = {name: quotients.index(quotient) for name, quotient in own.items()}
+        figures = [f"SUM(m * {t}{k} * {t}{k})" for t in "un" for k in range(len(quotients))]
+        figures += [f"MIN(total{k})" for k in range(len(quotients))]
+        figures += [f"SUM(m * u{place[name]} * u{quotients.index(before)})" for name, before in old.items()]
+        shared = [place[name] for name in compared] if self._has_several_lines else []
+        starts = np.cumsum([0, *(2 * len(part.layout) for part in parts)])
+        placed = nested(
+            [self._placed(part, start, bool(old)) for part, start in zip(parts, starts, strict=False)],
+            "UNION ALL",
         )
-        with_champion: dict[str, Floats] = dict(zip(pairs, crossed, strict=True))
-        return {
-            name: ClusterSums(
-                variance[place[quotient]],
-                totals[place[quotient]] ** 2 / squares[place[quotient]],
-                covariances.get(place[quotient], {}),
-                with_champion.get(name, np.zeros(2 * size)),
+        lines = np.array(self.placing.engine.rows(self._query(placed, quotients, figures, shared)), float)
+        lines = lines.reshape(-1, 2 + len(figures))
+
+        def of(start: int, end: int) -> dict[str, ClusterSums]:
+            within = lines[(start <= lines[:, 0]) & (lines[:, 0] < end)]
+            entries, is_own = within[:, :2].astype(int) - start, within[:, 0] == within[:, 1]
+            sums = np.full((end - start, len(figures)), np.nan)
+            sums[entries[is_own, 0]] = within[is_own, 2:]
+            variance, squares, totals, crossed = np.split(sums.T, len(quotients) * np.arange(1, 4))
+            pairs = [(first, second) for first, second in entries[~is_own].tolist()]
+            covariances = {
+                k: dict(zip(pairs, within[~is_own, 2 + at].tolist(), strict=True))
+                for at, k in enumerate(shared)
+            }
+            with_champion = dict(zip(old, crossed, strict=True))
+            return {
+                name: ClusterSums(
+                    variance[k],
+                    totals[k] ** 2 / squares[k],
+                    covariances.get(k, {}),
+                    with_champion.get(name, np.zeros(end - start)),
+                )
+                for name, k in place.items()
+            }
+
+        return [of(start, end) for start, end in pairwise(starts.tolist())]
+
+    @property
+    def _has_several_lines(self) -> bool:
+        return bool(self.placing.encoding.plan.design.cluster) and self._survey.any_has_several_lines
+
+    def _tests(self, part: Part) -> list[Test]:
+        every = (
+            [] if part.scope.decision.model == CHAMPION else self.placing.encoding.plan.tests_in(part.scope)
+        )
+        return [test for test in every if test.attributes == part.layout.attributes]
+
+    def _quotient(self, metric: Metric, model: str, cell: str) -> _Quotient:
+        if rate := metric.rate(self.placing.encoding.plan.positive_is):
+            hits, misses = hits_and_misses(rate)
+            # A rate and its complement vary alike, so they share their sums.
+            top, bottom = (
+                tuple(f"CASE WHEN {cell} = {one} THEN 1 ELSE 0 END" for one in sorted(cells))
+                for cells in (min(hits, misses), hits + misses)
             )
-            for name, quotient in own.items()
+            return _Quotient(top, bottom)
+        value, terms = self.placing.value(metric, model), self.placing.variable(metric, model).terms
+        per = terms[1] if isinstance(metric.estimator, RatioOfSums) else "1"
+        return _Quotient((f"COALESCE({value}, 0)",), (f"CASE WHEN {value} IS NULL THEN 0 ELSE {per} END",))
+
+    def _placed(self, part: Part, start: int, with_champion: bool) -> str:
+        """Each row in each of the part's entries. A rest has its group in `rest_of`, and a group has -1."""
+        decision, size = part.scope.decision, len(part.layout)
+        rows = self.placing.rows(decision, [decision, *([Decision(CHAMPION)] * with_champion)], part.class_)
+        with_rest = any(test.against == "rest" for test in self._tests(part))
+        entries = np.arange(2 * size)
+        slices = start + np.tile(part.layout.slice_of, 2)
+        numbers = {
+            "part_entry": start + entries,
+            "part_slice": slices,
+            "rest_of": np.where(entries < size, -1, start + entries - size),
         }
+        placed = self.placing.in_entries(rows, part.layout, part.cells, with_rest, **numbers)
+        return f"SELECT * FROM ({placed}) part"
 
-    def _moves(self, rows: str, quotients: list[Quotient]) -> str:
-        """A WITH clause for `moves`: per cluster and entry, each u and n. `m` counts such clusters."""
-        dialect, places = self.placing.engine.dialect, range(len(quotients))
-        terms = {f"{part}{k}": sql for k in places for part, sql in zip("xn", quotients[k], strict=True)}
+    def _query(self, placed: str, quotients: list[_Quotient], figures: list[str], shared: list[int]) -> str:
+        """A line for each entry with itself, which has `figures`, and for each two entries that share
+        clusters, which has the covariance of each of the `shared` quotients."""
+        terms = list(dict.fromkeys(term for one in quotients for term in (*one.top, *one.bottom)))
+        totals = ", ".join(f"SUM(m * t{at}) AS all_t{at}" for at in range(len(terms)))
 
-        def select(cluster: str, times: str, each: Iterable[str]) -> str:
-            return (
-                f"SELECT {cluster} AS cluster, entry, slice, {times} AS m, {', '.join(each)} FROM ({rows}) "
-                "placed"
-            )
+        def moves(chosen: Iterable[int]) -> str:
+            parts = []
+            for k in chosen:
+                x, n, all_x, all_n = (
+                    f"({' + '.join(f'{name}{terms.index(term)}' for term in side)})"
+                    for name in ("t", "all_t")
+                    for side in quotients[k]
+                )
+                move = (
+                    f"CASE WHEN {all_n} - {n} > {all_n} * 1e-12 THEN ({x} - {n} * {all_x} / {all_n}) / "
+                    f"({all_n} - {n}) ELSE 0 END"
+                )
+                parts.append(f"{n} AS n{k}, {all_n} AS total{k}, {move} AS u{k}")
+            return f"SELECT sums.*, {', '.join(parts)} FROM sums JOIN totals ON sums.entry = totals.entry"
+
+        sql = (
+            f"WITH sums AS ({self._sums(placed, terms)}), "
+            f"totals AS (SELECT entry, {totals} FROM sums GROUP BY entry), "
+            f"kept AS (SELECT cluster, entry, slice, rest_of{''.join(f', u{k}' for k in set(shared))} "
+            f"FROM ({moves(set(shared) or [0])}) moves) "
+            f"SELECT entry, entry, {', '.join(figures)} FROM ({moves(range(len(quotients)))}) moves GROUP "
+            "BY entry"
+        )
+        if not shared:
+            return sql
+        products = [*(f"SUM(a.u{k} * b.u{k})" for k in shared), *["0"] * (len(figures) - len(shared))]
+        return (
+            f"{sql} UNION ALL SELECT a.entry, b.entry, {', '.join(products)} FROM kept a JOIN kept b "
+            "ON a.cluster = b.cluster AND a.slice = b.slice AND a.entry < b.entry "
+            "WHERE a.rest_of < 0 AND (b.rest_of < 0 OR b.rest_of = a.entry) GROUP BY a.entry, b.entry"
+        )
+
+    def _sums(self, placed: str, terms: list[str]) -> str:
+        """Each term for each cluster and entry. `m` counts such clusters."""
+        double = self.placing.engine.dialect.double
+
+        def select(cluster: str, times: str, how: str) -> str:
+            each = ", ".join(f"{how.format(double(f'w * {term}'))} AS t{at}" for at, term in enumerate(terms))
+            keys = "part_entry AS entry, part_slice AS slice, rest_of"
+            return f"SELECT {cluster} AS cluster, {keys}, {times} AS m, {each} FROM ({placed}) placed"
 
         if not self.placing.encoding.plan.design.cluster:
-            # A line that stands for several rows is as many clusters.
-            sums = select(
-                "0", "n", (f"{dialect.double(f'w * {sql}')} AS {name}" for name, sql in terms.items())
-            )
-        else:
-            size = "CASE WHEN cluster IS NULL THEN 1 ELSE n END"
-            each = [f"{dialect.double(f'{size} * w * {sql}')} AS {name}" for name, sql in terms.items()]
-            sums = select("cluster", "CASE WHEN cluster IS NULL THEN n ELSE 1 END", each)
-            if self._survey.any_has_several_lines:
-                added = select(
-                    "cluster",
-                    "1",
-                    (f"SUM({dialect.double(f'n * w * {sql}')}) AS {name}" for name, sql in terms.items()),
-                )
-                sums = (
-                    f"{added} WHERE cluster IS NOT NULL GROUP BY cluster, entry, slice UNION ALL {sums} "
-                    "WHERE cluster IS NULL"
-                )
-        # The totals come straight from the rows: that is cheaper than keeping the sums per cluster twice.
-        totals = ", ".join(
-            f"SUM({dialect.double(f'n * w * {sql}')}) AS all_{name}" for name, sql in terms.items()
+            return select("0", "n", "{}")  # a line that stands for several rows is as many clusters
+        alone = select(
+            "cluster",
+            "CASE WHEN cluster IS NULL THEN n ELSE 1 END",
+            "CASE WHEN cluster IS NULL THEN 1 ELSE n END * {}",
         )
-        moves = ", ".join(
-            f"n{k}, all_n{k} AS total{k}, CASE WHEN all_n{k} - n{k} > all_n{k} * 1e-12 "
-            f"THEN (x{k} - n{k} * all_x{k} / all_n{k}) / (all_n{k} - n{k}) ELSE 0 END AS u{k}"
-            for k in places
-        )
-        return (
-            f"WITH moves AS (SELECT cluster, sums.entry, slice, m, {moves} FROM ({sums}) sums JOIN (SELECT "
-            f"entry, {totals} FROM ({rows}) placed GROUP BY entry) totals ON sums.entry = totals.entry)"
-        )
-
-    def _spans(self, placed: str) -> bool:
-        """Whether some cluster has rows in two entries of a slice. Often each lies within one group."""
-        sql = (
-            f"SELECT 1 FROM ({placed}) placed WHERE cluster IS NOT NULL GROUP BY cluster, slice "
-            "HAVING MIN(entry) < MAX(entry) LIMIT 1"
-        )
-        has_several_rows = self.placing.encoding.plan.design.cluster and self._survey.any_has_several_lines
-        return bool(has_several_rows and self.placing.engine.rows(sql))
-
-    def _covariances(
-        self, moves: str, places: list[int], size: int, with_rest: bool
-    ) -> dict[int, dict[tuple[int, int], float]]:
-        """Of two groups of a slice, and of a group and its rest, over the clusters that they share."""
-        products = ", ".join(f"SUM(a.u{k} * b.u{k})" for k in places)
-        kept = f"(SELECT cluster, entry, slice, {', '.join(f'u{k}' for k in places)} FROM moves)"
-        rest = f" OR b.entry = a.entry + {size}" if with_rest else ""
-        found = self.placing.engine.rows(
-            f"{moves}, kept AS {kept} SELECT a.entry, b.entry, {products} FROM kept a JOIN kept b "
-            "ON a.cluster = b.cluster AND a.slice = b.slice AND a.entry < b.entry "
-            f"WHERE a.entry < {size} AND (b.entry < {size}{rest}) GROUP BY a.entry, b.entry"
-        )
-        return {k: {(line[0], line[1]): float(line[2 + at]) for line in found} for at, k in enumerate(places)}
+        if not self._has_several_lines:
+            return alone
+        added = select("cluster", "1", "SUM(n * {})")
+        added += " WHERE cluster IS NOT NULL GROUP BY cluster, part_entry, part_slice, rest_of"
+        return f"{added} UNION ALL {alone} WHERE cluster IS NULL" if self.unnamed_rows else added

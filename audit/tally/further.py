@@ -12,7 +12,7 @@ from audit.plan import Columns, Scope
 from audit.tally import membership, order
 from audit.tally.aggregates import ClusterSums, MembershipSums
 from audit.tally.cells import Cells
-from audit.tally.clusters import Clusters
+from audit.tally.clusters import Clusters, Part
 from audit.tally.layout import Layout
 from audit.tally.matching import Matches
 from audit.tally.order import Run
@@ -24,14 +24,12 @@ class Further:
     layout: Layout
     scope: Scope
     cells: Cells  # those that the scope uses
-    _jackknives: dict[int | None, dict[str, ClusterSums]] = field(default_factory=dict)
     _matches: dict[object, Matches] = field(default_factory=dict)
 
     def clusters(self, metric: Metric, class_: int | None) -> ClusterSums:
-        if class_ not in self._jackknives:
-            self._jackknives[class_] = self.source.jackknives(self.layout, self.scope, self.cells, class_)
+        every = self.source.jackknives(Part(self.scope, self.layout, self.cells, class_))
         no_rows = np.full(2 * len(self.layout), np.nan)
-        return self._jackknives[class_].get(metric.name) or ClusterSums(no_rows, no_rows, {}, no_rows)
+        return every.get(metric.name) or ClusterSums(no_rows, no_rows, {}, no_rows)
 
     def membership(self, metric: Metric, class_: int | None) -> MembershipSums:
         products: dict[Any, Cells] = self.source.products

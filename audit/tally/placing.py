@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from audit.catalog.metrics import Mean, Metric, RatioOfSums
+from audit.catalog.metrics import Metric
 from audit.common.arrays import Indices
 from audit.plan import Decision
 from audit.source.table import Engine
@@ -16,8 +16,6 @@ from audit.tally.encoding import Encoding
 from audit.tally.layout import Layout
 from audit.tally.scores.histogram import POSITIVE, UNLABELLED
 from audit.tally.variables import Variable, Variables
-
-Quotient = tuple[str, str]  # the SQL of a row's part in a figure's numerator, and in its denominator
 
 
 @dataclass(frozen=True)
@@ -30,25 +28,12 @@ class Placing:
     def engine(self) -> Engine:
         return self.encoding.rows.source.engine
 
-    def quotient(self, metric: Metric, model: str, decision: int) -> Quotient | None:
-        if rate := metric.rate(self.encoding.plan.positive_is):
-            hits, misses = hits_and_misses(rate)
-            # A rate and its complement vary alike, so they share their sums.
-            top, bottom = (", ".join(map(str, sorted(cells))) for cells in (min(hits, misses), hits + misses))
-            x, n = (f"CASE WHEN cell{decision} IN ({cells}) THEN 1 ELSE 0 END" for cells in (top, bottom))
-            return x, n
-        if not isinstance(metric.estimator, Mean | RatioOfSums):
-            return None
-        value, variable = self.value(metric, model), self._variable(metric, model)
-        per = variable.terms[1] if isinstance(metric.estimator, RatioOfSums) else "1"
-        return f"COALESCE({value}, 0)", f"CASE WHEN {value} IS NULL THEN 0 ELSE {per} END"
-
     def value(self, metric: Metric, model: str) -> str:
         """What a row adds to a rate, a mean or a quantile. NULL where it is not among the cases."""
         if rate := metric.rate(self.encoding.plan.positive_is):
             hits, misses = (", ".join(map(str, cells)) for cells in hits_and_misses(rate))
             return f"CASE WHEN cell0 IN ({hits}) THEN 1 WHEN cell0 IN ({misses}) THEN 0 END"
-        variable = self._variable(metric, model)
+        variable = self.variable(metric, model)
         if not variable.when_positive:
             return variable.terms[0]
         return (
@@ -56,7 +41,7 @@ class Placing:
             f"WHEN y <> {UNLABELLED} THEN {variable.terms[0]} END"
         )
 
-    def _variable(self, metric: Metric, model: str) -> Variable:
+    def variable(self, metric: Metric, model: str) -> Variable:
         return self.variables.defined[self.variables.by_model[model][metric.variables[0]]]
 
     def with_level(self, rows: str, dimension: str, name: str) -> str:

@@ -1,9 +1,10 @@
 """The tally: the query's clean cells, which it adds up for any scope and grouping."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, wraps
+from itertools import product
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from audit.plan import AUDITED, EVERYONE, Columns, Decision, Plan, Pool, Scope
 from audit.tally import limits, matching, membership
 from audit.tally.aggregates import Aggregates, Counts, Grouping, Stratified, VariableSums, cell_table
 from audit.tally.cells import Cells, Keys
-from audit.tally.clusters import Clusters
+from audit.tally.clusters import Clusters, Part
 from audit.tally.encoding import Encoding
 from audit.tally.further import Further
 from audit.tally.layout import Layout, Slicing, level_names
@@ -101,7 +102,17 @@ class Tally:
 
     @cached_property
     def clusters(self) -> Clusters:
-        return Clusters(self.placing)
+        return Clusters(self.placing, self._beside)
+
+    def _beside(self, part: Part) -> Iterator[Part]:
+        """The plan's groupings in each of its scopes, for the part's model and for each class."""
+        plan, decision = self.plan, part.scope.decision
+        classes = [None] if part.class_ is None else list(range(len(self.classes)))
+        for by_period in (False, True) if plan.trend else (False,):
+            for scope in plan.scopes(decision._replace(stage=None), by_period):
+                for attributes, class_ in product(plan.groupings_in(scope), classes):
+                    cells = self.used(scope.decision, (*scope.segmentation, *attributes))
+                    yield Part(scope, self.layout(scope, attributes), cells, class_)
 
     @cached_property
     def varying(self) -> frozenset[str]:
