@@ -63,7 +63,7 @@ def test_what_the_page_lacks_is_told_to_its_maker_only(tmp_path):
         ({"attributes": ["sex"]}, "needs the men as a reference"),
         ({"attributes": {"sex": {"reference": "F"}}}, "Name the men"),
         ({"outcomes": {"pay": {"column": "pay", "cap": 100}}}, "Remove cap"),
-        ({"outcomes": {}}, "outcomes.pay.column is required"),
+        ({"outcomes": {}}, "needs an outcome `pay`"),
         ({"extends": ["uk_gender_pay_gap", "eu_pay_transparency"]}, "its own config"),
     ],
 )

@@ -14,6 +14,7 @@ def with_figures(config: Config) -> dict[str, Outcome]:
     """The config's outcomes, with those that the law's table needs."""
     outcomes = dict(config.outcomes)
     if pay := outcomes.get("pay"):
+        outcomes["pay"] = pay.model_copy(update={"better": "higher", "bands": 4})
         outcomes["median_pay"] = _like(pay, f"median {pay.title or 'pay'}", quantile=0.5)
     if bonus := outcomes.get("bonus"):
         title = bonus.title or ("bonus" if config.statute == "uk_gender_pay_gap" else "variable pay")
@@ -50,5 +51,8 @@ def pay_problems(config: Config) -> Iterator[Problem]:
                     ("outcomes", name, key),
                     f"{config.statute} files the plain mean of {name}. Remove {key}.",
                 )
-    if (pay := config.outcomes.get("pay")) is None or pay.bands != 4 or pay.receipt:
-        yield ("outcomes",), f"{config.statute} needs an outcome `pay` with its 4 bands, as in `pay: hourly`."
+    if (pay := config.outcomes.get("pay")) is None or pay.receipt:
+        yield (
+            ("outcomes",),
+            f"{config.statute} needs an outcome `pay` that everyone has, as in `pay: hourly`.",
+        )

@@ -18,7 +18,7 @@ _TOGETHER = (
     {"date", "cluster", "explain column"},
     {"cluster", "id"},
     {"query", "cluster", "segment"},
-    {"relevance", "label", "control", "segment", "explain column", "outcome"},
+    *({"relevance", role} for role in ("label", "control", "explain column", "outcome")),
     {"cluster", "factor", "explain column"},
     {"label", "factor", "explain column"},
     {"label", "explain column"},

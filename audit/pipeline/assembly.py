@@ -14,7 +14,7 @@ from audit.config.loader import Settings
 from audit.gate import completeness, verdicts
 from audit.gate.changes import change_notes, find_changes, what_differs
 from audit.gate.expectations import Occasion
-from audit.gate.findings import findings_of, judge
+from audit.gate.findings import Ruling, findings_of, judge
 from audit.gate.study import Study
 from audit.gate.usable import require_usable
 from audit.pipeline.provenance import RunContext, config_sha256, data_sha256, local_day
@@ -37,6 +37,7 @@ from audit.tally.dates import Window
 from audit.tally.digest import tally_sha256
 from audit.tally.tally import Tally
 from audit.words import notes
+from audit.words.messages import worded
 from audit.words.voice import Voice
 
 
@@ -46,7 +47,7 @@ def assemble(settings: Settings, source: Source, tally: Tally, context: RunConte
     voice = Voice(config)
     if tally.rows_used:
         require_usable(tally)
-    trial, doubts = _trial(study, WHOLE.decision, context, today)
+    trial, doubts = _trial(study, WHOLE.decision, context, today, voice)
     rulings = [explanations.explained(study, ruling) for ruling in trial.rulings]
     findings, edges = findings_of(rulings), cutoffs.score_edges(study)
     (described,) = groups.describe(study, WHOLE, edges)
@@ -62,7 +63,7 @@ def assemble(settings: Settings, source: Source, tally: Tally, context: RunConte
     alternatives = search = None
     if plan.alternatives and tally.rows_used:
         alternatives, search = Searcher(
-            study, trial, lambda other: _trial(study, other, context, today)[0]
+            study, trial, lambda other: _trial(study, other, context, today, voice)[0]
         ).search()
     return Result(
         verdict=trial.verdict,
@@ -78,7 +79,7 @@ def assemble(settings: Settings, source: Source, tally: Tally, context: RunConte
         findings=findings,
         notes=every_note,
         score=None if edges is None else cutoffs.score_facts(study, edges, rulings),
-        periods=_periods(study) if plan.trend else None,
+        periods=_periods(study, voice) if plan.trend else None,
         subgroups=subgroups,
         changes=changes,
         compared_with=context.earlier,
@@ -98,7 +99,9 @@ def assemble(settings: Settings, source: Source, tally: Tally, context: RunConte
     )
 
 
-def _trial(study: Study, decision: Decision, context: RunContext, today: date) -> tuple[Trial, list[Fact]]:
+def _trial(
+    study: Study, decision: Decision, context: RunContext, today: date, voice: Voice
+) -> tuple[Trial, list[Fact]]:
     """The gate, on the audited decision or on an alternative, and the notes that can block its pass."""
     tally, is_baseline = study.tally, context.earlier and context.earlier.kind == "baseline"
     allowances = verdicts.Allowances(today, {f.id: f for f in context.earlier_findings if is_baseline})
@@ -107,6 +110,7 @@ def _trial(study: Study, decision: Decision, context: RunContext, today: date) -
         if tally.rows_used
         else []
     )
+    _word(rulings, voice)
     doubts = completeness.doubts(
         study, decision, Occasion(today, context.window, context.failed_before), rulings
     )
@@ -115,11 +119,20 @@ def _trial(study: Study, decision: Decision, context: RunContext, today: date) -
     return Trial(rulings, verdict, not is_blocked), doubts
 
 
-def _periods(study: Study) -> list[Period]:
+def _word(rulings: list[Ruling], voice: Voice) -> None:
+    """One finding at a time, so that a large audit never holds them all twice."""
+    for ruling in rulings:
+        for entry, finding in ruling.findings.items():
+            ruling.findings[entry] = worded(finding, voice)
+
+
+def _periods(study: Study, voice: Voice) -> list[Period]:
     findings: dict[str | None, list[Finding]] = {period: [] for period in study.tally.periods}
     if not findings:
         return []
-    for ruling in judge(study, study.plan.scopes(by_period=True), verdicts.Allowances(), in_full=False):
+    rulings = judge(study, study.plan.scopes(by_period=True), verdicts.Allowances(), in_full=False)
+    _word(rulings, voice)
+    for ruling in rulings:
         grouping = ruling.check.grouping
         for entry, finding in ruling.findings.items():
             findings[grouping.slices[grouping.slice_of[entry]].period].append(finding)

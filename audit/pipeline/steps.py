@@ -21,7 +21,7 @@ from audit.source import opening
 from audit.source.opening import Source
 from audit.source.table import ColumnError
 from audit.tally.counting import Progress, count
-from audit.words.summary import put_into_words
+from audit.words.summary import with_headline
 
 
 def configure(
@@ -69,7 +69,7 @@ def audit(
 
     # Dividing by zero is how an undefined figure arises, and it ends up as null.
     with np.errstate(all="ignore"):
-        return put_into_words(opening.read(settings, frame, of))
+        return with_headline(opening.read(settings, frame, of))
 
 
 def _with_lists(settings: Settings, source: Source) -> Settings:

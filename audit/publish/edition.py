@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from audit.catalog.metrics import METRICS, Quantile, Special
 from audit.catalog.notes import kind_of
 from audit.common.errors import AuditError
+from audit.config.schema import Config
 from audit.pipeline.provenance import config_sha256
 from audit.publish.crossing import Unprovable
 from audit.publish.strata import strata_are_safe
@@ -38,7 +39,9 @@ from audit.result.records import (
 )
 from audit.words.cautions import NOT_THE_SUMMARY
 from audit.words.figures import plural
-from audit.words.summary import put_into_words
+from audit.words.messages import worded
+from audit.words.summary import with_headline
+from audit.words.voice import Voice
 
 Record = TypeVar("Record", bound=BaseModel)
 WAIVERS = "waivers that no published finding uses"
@@ -90,7 +93,7 @@ def public_edition(result: Result, below: int) -> Result:
         raise AuditError(
             f"This result can have no public edition: {why}{_of_clusters(result, below)}"
         ) from None
-    return put_into_words(_Editor(result, withheld, below).edition())
+    return with_headline(_Editor(result, withheld, below).edition())
 
 
 def _of_clusters(result: Result, below: int) -> str:
@@ -135,12 +138,7 @@ class _Editor:
 
     def edition(self) -> Result:
         full = self.full
-        shown = [finding for finding in full.findings if self.shows(finding)]
-        # A waiver's limit and its reason tell of the figure that it excuses.
-        waivers = sorted({finding.waiver for finding in shown if finding.waiver is not None})
-        if waivers and not 0 <= waivers[0] <= waivers[-1] < len(full.config.waivers):
-            raise AuditError("The result is damaged: a finding names no waiver of its config. Run it again.")
-        config = full.config.model_copy(update={"waivers": tuple(full.config.waivers[at] for at in waivers)})
+        shown, waivers, config = self.shown, self.waivers, self.config
         verdicts = Counter(f.verdict for f in full.findings) - Counter(f.verdict for f in shown)
         return _copy(
             full,
@@ -170,6 +168,23 @@ class _Editor:
                 recent_breaches=sum(_is_late(f) for f in full.findings if not self.shows(f)) or None,
             ),
         )
+
+    @cached_property
+    def shown(self) -> list[Finding]:
+        return [finding for finding in self.full.findings if self.shows(finding)]
+
+    @cached_property
+    def waivers(self) -> list[int]:
+        """Those that a shown finding uses. A waiver's limit and reason tell of the figure that it excuses."""
+        places = sorted({finding.waiver for finding in self.shown if finding.waiver is not None})
+        if places and not 0 <= places[0] <= places[-1] < len(self.full.config.waivers):
+            raise AuditError("The result is damaged: a finding names no waiver of its config. Run it again.")
+        return places
+
+    @cached_property
+    def config(self) -> Config:
+        config = self.full.config
+        return config.model_copy(update={"waivers": tuple(config.waivers[at] for at in self.waivers)})
 
     @cached_property
     def data(self) -> DataFacts:
@@ -336,7 +351,7 @@ class _Editor:
         rivals = self.shows_rivals(finding)
         bounded = rival is None or self.is_shown(rival, segment)
         unknown = finding.unknown_bounds if rivals and self.shows_unknown(group, segment) else None
-        return _copy(
+        public = _copy(
             finding,
             bound=finding.bound if bounded else None,
             bound_reference=rival if bounded else None,
@@ -348,6 +363,11 @@ class _Editor:
             waiver=waivers.index(finding.waiver) if finding.waiver in waivers else None,
             message="",
         )
+        return worded(public, self.voice)
+
+    @cached_property
+    def voice(self) -> Voice:
+        return Voice(self.config)
 
     def recent(self, finding: Finding) -> Recent | None:
         """A late gap is always told, or a pass would mislead. Its figures go with the periods' counts."""

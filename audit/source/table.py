@@ -271,13 +271,18 @@ def _no_row(dialect: Dialect, part: Part, used: Sequence[Column]) -> str:
     cells = [column for column in part.columns if column not in part.partitions]
     cells = [column for index, column in enumerate(cells) if index < _WIDEST_LOOK or column in used]
     blanks = [f"COALESCE({dialect.trim(column.text(dialect))}, '') = ''" for column in cells]
-    empty = part.empty or nested(blanks, "AND")
+    empty = part.empty or _all_of(blanks)
     # Files that were glued together repeat their header. One name alone could be a value.
     telling = [column for column in cells if column in used or column in cells[:2]]
     if not part.has_header or len(telling) < 2:
         return f"({empty})"
-    names = (
+    names = [
         f"COALESCE({dialect.fold(column.text(dialect))}, '') = {dialect.fold(dialect.literal(column.name))}"
         for column in telling
-    )
-    return f"({empty} OR {' AND '.join(names)})"
+    ]
+    return f"({empty} OR {_all_of(names)})"
+
+
+def _all_of(tests: Sequence[str]) -> str:
+    """The first settles nearly every row. Under a plain AND, DuckDB would work out the others too."""
+    return f"CASE WHEN {tests[0]} THEN {nested(tests, 'AND')} ELSE FALSE END"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +42,7 @@ class Profile:
         places = {key: place for place, key in enumerate(spelled)}
         code: dict[str | None, int] = {text: places.get(key, -1) for text, key in keys.items()}
         blanks = {key: trim(text) for text, key in keys.items() if key and key in MISSING_WORDS}
-        codes = np.array([code.get(text, -1) for text in texts], dtype=np.intp)
+        codes = np.fromiter(map(code.get, texts, repeat(-1)), np.intp, len(texts))
         return cls(name, spelled, codes, tuple(blanks.values()))
 
     def __len__(self) -> int:
@@ -131,6 +131,8 @@ def are_yes_or_no(keys: Iterable[str]) -> bool:
 
 
 def _key(text: str, decimal_commas: bool, exact: bool) -> str:
+    if not exact and text.replace(".", "", 1).isdigit():  # as most of a wide file's values are
+        return text
     if _SIGNED.match(text):
         text = re.sub(rf"{SIGN}|[\s)]", "", text).replace("(", "-")
     if decimal_commas:

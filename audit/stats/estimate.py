@@ -77,7 +77,9 @@ class PerEntry:
 
     def take(self, index: Indices) -> Self:
         parts = {field.name: getattr(self, field.name) for field in fields(self)}
-        taken: dict[str, Any] = {k: v[index] for k, v in parts.items() if isinstance(v, np.ndarray)}
+        arrays = {id(v): v for v in parts.values() if isinstance(v, np.ndarray)}  # fields may share one
+        copies = {key: array[index] for key, array in arrays.items()}
+        taken: dict[str, Any] = {k: copies[id(v)] for k, v in parts.items() if id(v) in copies}
         taken |= {k: v.take(index) for k, v in parts.items() if isinstance(v, PerEntry)}
         return replace(self, **taken)
 

@@ -71,7 +71,8 @@ class RateStrata(Strata):
     @classmethod
     def of(cls, hits: Counts, misses: Counts) -> "RateStrata":
         both = hits + misses
-        return cls(both.weight, hits.weight, effective_size(hits, misses), both.rows, hits.rows)
+        size = both.rows if both.are_heads else effective_size(hits, misses)
+        return cls(both.weight, hits.weight, size, both.rows, hits.rows)
 
     def pooled(self) -> Rates:
         rate, size = self.averaged(self.total)

@@ -26,10 +26,23 @@ class Counts:
     weight: Floats
     squared: Floats
 
+    @classmethod
+    def of_heads(cls, rows: Floats) -> "Counts":
+        """Without weights the three are one array, which takes a third of the memory."""
+        return cls(rows, rows, rows)
+
+    @property
+    def are_heads(self) -> bool:
+        return self.rows is self.weight is self.squared
+
     def map(self, function: Step) -> "Counts":
+        if self.are_heads:
+            return Counts.of_heads(function(self.rows))
         return Counts(function(self.rows), function(self.weight), function(self.squared))
 
     def __add__(self, other: "Counts") -> "Counts":
+        if self.are_heads and other.are_heads:
+            return Counts.of_heads(self.rows + other.rows)
         return Counts(self.rows + other.rows, self.weight + other.weight, self.squared + other.squared)
 
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from audit.common.arrays import Indices, distinct
+from audit.common.arrays import Floats, Indices, distinct
 from audit.common.errors import AuditError
 from audit.common.text import quoted
 from audit.plan import AUDITED, EVERYONE, Columns, Decision, Plan, Pool, Scope
@@ -387,5 +387,9 @@ class Tally:
 
 
 def _counts(cells: Cells, flat: Indices, shape: tuple[int, ...]) -> Counts:
-    parts = (np.bincount(flat, cells[name], int(np.prod(shape))) for name in ("n", "w", "w2"))
-    return Counts(*(part.astype(float).reshape(shape) for part in parts))
+    def summed(name: str) -> Floats:
+        return np.asarray(np.bincount(flat, cells[name], int(np.prod(shape))), float).reshape(shape)
+
+    if np.array_equal(cells["n"], cells["w"]) and np.array_equal(cells["n"], cells["w2"]):
+        return Counts.of_heads(summed("n"))
+    return Counts(summed("n"), summed("w"), summed("w2"))

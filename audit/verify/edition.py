@@ -6,7 +6,9 @@ from collections import Counter
 from audit.publish.edition import WAIVERS, public_edition
 from audit.result import Result
 from audit.result.records import Finding
-from audit.words.summary import put_into_words
+from audit.words.messages import worded
+from audit.words.summary import with_headline
+from audit.words.voice import Voice
 
 
 def same_edition(stored: Result, fresh: Result, is_earlier: bool) -> Result:
@@ -22,7 +24,9 @@ def same_edition(stored: Result, fresh: Result, is_earlier: bool) -> Result:
 
     def excuse(finding: Finding) -> Finding:
         if finding.id in excused and finding.verdict == "fail" and finding.breach:
-            return finding.model_copy(update={"verdict": "warn", "reason": "baseline"})
+            return worded(
+                finding.model_copy(update={"verdict": "warn", "reason": "baseline"}), Voice(stored.config)
+            )
         return finding
 
     findings = tuple(map(excuse, edition.findings))
@@ -43,7 +47,7 @@ def same_edition(stored: Result, fresh: Result, is_earlier: bool) -> Result:
         outcome = "incomplete" if edition.incomplete else "pass"
     suppression = edition.suppression.model_copy(update={"hidden_findings": dict(now)})
     update = {"verdict": outcome, "findings": findings, "suppression": suppression}
-    return put_into_words(edition.model_copy(update=update))
+    return with_headline(edition.model_copy(update=update))
 
 
 def _with_its_findings(stored: Result, fresh: Result) -> Result:

@@ -40,6 +40,10 @@ _HOW_SURE = {
 }
 
 
+def worded(finding: Finding, voice: Voice) -> Finding:
+    return finding.model_copy(update={"message": message(finding, voice)})
+
+
 def message(finding: Finding, voice: Voice) -> str:
     parts = (
         _figures,

@@ -134,7 +134,7 @@ def counted(voice: Voice, finding: Finding, cases: Cases | None) -> str:
         return ""
     if voice.is_estimated(finding):
         return f"about {cases.total:,}"
-    if cases.count is not None and metric.is_percentage:
+    if cases.count is not None and (metric.is_percentage or metric.is_share):
         return f"{cases.count:,} of {cases.total:,}"
     return f"{cases.total:,}"
 

@@ -3,17 +3,16 @@ the portfolio
 only lay it out."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from audit.result import Result
 from audit.result.ranking import is_clear
 from audit.result.records import Finding
-from audit.words import advice, cautions, headline, messages, numbers, reasons, sureness
+from audit.words import advice, cautions, headline, numbers, reasons, sureness
 from audit.words.cautions import Line
 from audit.words.figures import plural
 from audit.words.names import VERDICTS, label, period_name, sentences, series, title
 from audit.words.story import Story
-from audit.words.voice import Voice
 
 SHOWN = 3  # groups
 SYMBOLS = {"fail": "✗", "incomplete": "?", "qualified": "!", "pass": "✓", "none": "–"}
@@ -134,28 +133,5 @@ def _more_rows(story: Story) -> str:
     return f"The scorecard has {plural(left, 'more group')}." if left > 0 else ""
 
 
-def put_into_words(result: Result) -> Result:
-    """Gives a result whose facts are settled its headline, and each of its findings a message."""
-    voice = Voice(result.config)
-
-    def worded(findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
-        return tuple(f.model_copy(update={"message": messages.message(f, voice)}) for f in findings)
-
-    update: dict[str, Any] = {
-        "findings": worded(result.findings),
-        "headline": headline.headline(Story(result)),
-    }
-    for name in ("periods", "alternatives"):
-        if (parts := getattr(result, name)) is not None:
-            update[name] = tuple(
-                part.model_copy(update={"findings": worded(part.findings)}) for part in parts
-            )
-    if search := result.search:
-        today = search.today.model_copy(update={"findings": worded(search.today.findings)})
-        update["search"] = search.model_copy(update={"today": today})
-    if result.changes is not None:
-        by_id = {finding.id: finding for finding in update["findings"]}
-        update["changes"] = tuple(
-            one.model_copy(update={"after": by_id.get(one.id)}) for one in result.changes
-        )
-    return result.model_copy(update=update)
+def with_headline(result: Result) -> Result:
+    return result.model_copy(update={"headline": headline.headline(Story(result))})

@@ -2,9 +2,6 @@
 #
 # Your config gives an attribute `sex` whose `reference` is the men, and an outcome `pay` with the
 # column of basic pay. An outcome `bonus` is the variable pay. `segments` names the categories of workers.
-outcomes:
-  pay: {better: higher, bands: 4}
-
 # The directive knows no minimum size.
 min_group_size: 1
 min_denominator: 1

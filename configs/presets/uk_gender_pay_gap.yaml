@@ -2,9 +2,6 @@
 #
 # Your config gives an attribute `sex` whose `reference` is the men, and an outcome `pay` with the
 # column of hourly pay. An outcome `bonus` is optional. Leave the pay of those on reduced pay empty.
-outcomes:
-  pay: {better: higher, bands: 4}
-
 report:
   notices:
     uk_gender_pay_gap:

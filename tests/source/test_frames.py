@@ -100,9 +100,9 @@ def test_faults(convert):
         audit.run(CONFIG, data=convert(frame().drop(columns="sex")))
 
 
-@pytest.mark.parametrize("given", [[1], {"sex": ["F"]}, np.zeros((2, 2)), pd.Series([1]), pl.Series([1])])
+@pytest.mark.parametrize("given", [[1], np.zeros((2, 2)), pd.Series([1]), pl.Series([1])])
 def test_what_is_no_frame(given):
-    with refused("must be a path or a pandas"):
+    with refused("must be a path, a dict"):
         audit.run(CONFIG, data=given)
 
 

@@ -63,6 +63,10 @@ class Record(BaseModel):
         frozen=True, allow_inf_nan=False, serialize_by_alias=True, validate_by_name=True, defer_build=True
     )
 
+    def model_post_init(self, _context: Any) -> None:
+        # Nothing asks which fields were given, and their names would take half of a large result's memory.
+        self.model_fields_set.clear()
+
 
 class Figure(Record):
     value: float | None
