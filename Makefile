@@ -3,7 +3,7 @@ BIN := .venv/bin
 FLOORS ?= .tools/floors
 EXAMPLES := $(wildcard configs/*.yaml)
 
-.PHONY: demo test snapshots test-slow test-spark test-floors lint lint-action sample verapdf simulation benchmark
+.PHONY: demo test docs snapshots test-slow test-spark test-floors lint lint-action sample verapdf simulation benchmark
 
 # Exit 1 and 3 are verdicts, and their reports were written.
 demo: .venv/.product
@@ -16,6 +16,9 @@ demo: .venv/.product
 test: .venv/.dev
 	@scripts/system-packages report tests
 	$(BIN)/pytest -n auto
+
+docs: .venv/.product
+	$(BIN)/python scripts/tables.py
 
 snapshots: .venv/.dev
 	RENEW_SNAPSHOTS=1 $(BIN)/pytest -n auto tests/report/test_snapshots.py

@@ -19,7 +19,7 @@ def compare(
     old: Annotated[Path, typer.Argument(metavar="OLD", help="The earlier audit.json.")],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="The later one.")],
     printed: Annotated[
-        Compared, typer.Option("--print", help="What goes to standard output.")
+        Compared, typer.Option("--print", metavar="|".join(Compared), help="What goes to standard output.")
     ] = Compared.text,
 ) -> None:
     """Say which breaches are new, resolved or continuing."""

@@ -11,13 +11,22 @@ from audit.report import formats as reports
 Printed = StrEnum("Printed", "text json markdown junit github")
 ConfigPath = Annotated[Path, typer.Argument(metavar="CONFIG", help="The audit's YAML config.")]
 ResultPath = Annotated[Path, typer.Argument(metavar="RESULT", help="An audit.json.")]
-Formats = Annotated[str, typer.Option(help=f"Any of {', '.join(reports.FORMATS)}, with commas between.")]
-Print = Annotated[Printed, typer.Option("--print", help="What goes to standard output.")]
+Formats = Annotated[
+    str, typer.Option(metavar="LIST", help=f"Any of {', '.join(reports.FORMATS)}, with commas between.")
+]
+Print = Annotated[
+    Printed, typer.Option("--print", metavar="|".join(Printed), help="What goes to standard output.")
+]
 Data = Annotated[
     str | None, typer.Option(metavar="PATH", help="A file, folder or glob in place of the config's.")
 ]
 Set = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Changes a config key. Repeatable.")
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Changes a config key, as in rules.recall.min_ratio=0.9. Repeatable.",
+    ),
 ]
 Baseline = Annotated[
     Path | None, typer.Option(metavar="RESULT", help="Breaches in this result only warn, unless worse.")

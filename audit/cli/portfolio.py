@@ -22,7 +22,7 @@ def portfolio(
         "reports"
     ),
     formats: Annotated[
-        str, typer.Option(help="Any of html, pdf, csv, with commas between.")
+        str, typer.Option(metavar="LIST", help="Any of html, pdf, csv, with commas between.")
     ] = "html,pdf,csv",
     max_age: Annotated[
         int | None, typer.Option(metavar="DAYS", min=0, help="An audit whose latest run is older is stale.")
@@ -30,7 +30,9 @@ def portfolio(
     waiver_notice: Annotated[
         int, typer.Option(metavar="DAYS", min=0, help="How long before its end a waiver is shown.")
     ] = 60,
-    printed: Annotated[Printed, typer.Option("--print", help="What goes to standard output.")] = Printed.text,
+    printed: Annotated[
+        Printed, typer.Option("--print", metavar="|".join(Printed), help="What goes to standard output.")
+    ] = Printed.text,
 ) -> None:
     """Put many audits on one page, worst first. Exit 0 whatever their verdicts."""
     from audit.common.storage import write_files

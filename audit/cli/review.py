@@ -12,7 +12,7 @@ from audit.report.formats import terminal
 
 def review(
     config: ConfigPath,
-    limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most rows to list.")] = 20,
+    limit: Annotated[int, typer.Option(metavar="N", min=1, max=100_000, help="The most rows to list.")] = 20,
     data: Data = None,
     assignments: Set = None,
     since: Since = None,

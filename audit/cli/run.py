@@ -27,7 +27,9 @@ from audit.source.files.fingerprints import head_start
 
 def run(
     config: ConfigPath,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: reports/<name>.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Default: reports/NAME, after the config.")
+    ] = None,
     formats: Formats = "html,pdf,json",
     exit_zero: Annotated[
         bool, typer.Option("--exit-zero", help="Turns exit 1 into 0, and nothing else.")

@@ -48,37 +48,53 @@ class Config(Section):
     """A bias-audit config."""
 
     name: FileName = described("Names folders and model card blocks. Default: the config's stem.", "audit")
-    title: Text | None = None
+    title: Text | None = described("Heads the report.")
     guessed: Texts = described("What `init` guessed. The audit cannot pass until this key is deleted.", ())
-    model: Model = Model()
+    model: Model = described(
+        "Its `name`, `version`, `owner`, `intended_use`, `limitations` and `in_use_since`.", Model()
+    )
     extends: Texts = described("Presets or configs to inherit from.", ())
-    task: Literal["binary", "multiclass", "regression"] = "binary"
-    data: Annotated[Data, BeforeValidator(short_for("path"), Text | Data)] = Data()
-    label: ClassColumnKey | None = described("The column of true outcomes.")
-    prediction: ClassColumnKey | None = described("The column of the model's decisions.")
-    score: ScoreKey | None = None
+    task: Literal["binary", "multiclass", "regression"] = described("What the model predicts.", "binary")
+    data: Annotated[Data, BeforeValidator(short_for("path"), Text | Data)] = described(
+        "Where the rows are.", Data()
+    )
+    label: ClassColumnKey | None = described("The column of true outcomes. Optional.")
+    prediction: ClassColumnKey | None = described("The column of the decisions.")
+    score: ScoreKey | None = described("A column of scores.")
     positive_is: Literal["favorable", "adverse"] | None = described("What a positive means for the person.")
     attributes: Annotated[
         dict[Name, Attribute], BeforeValidator(attribute_mapping, Texts | dict[str, Attribute | None])
-    ] = described("The protected attributes.", {})
-    intersections: tuple[tuple[Name, ...], ...] = ()
-    rules: tuple[Rule, ...] = ()
-    gate: Gate = Gate()
+    ] = described("The protected attributes: a list of columns, or each name with its options.", {})
+    intersections: tuple[tuple[Name, ...], ...] = described(
+        "Attributes to cross, such as `[[race, sex]]`.", ()
+    )
+    rules: tuple[Rule, ...] = described("The limits to check.", ())
+    gate: Gate = described("When a breach fails.", Gate())
     expect: Expect = described("What the data must meet, or the verdict is incomplete.", Expect())
-    waivers: tuple[Waiver, ...] = ()
-    min_group_size: Whole = 30
-    min_denominator: Whole = 5
-    min_group_share: Annotated[float, Field(ge=0, lt=1)] = described("Smaller groups are set aside.", 0.0)
-    missing_group: Literal["warn", "not_judged"] = "warn"
-    confidence: Annotated[float, Field(ge=0.5, lt=1)] = 0.95
-    beta: Annotated[float, Field(gt=0, le=1000)] | Literal["observed"] = 1.0
-    trend: Literal["day", "week", "month", "quarter", "year"] | None = None
+    waivers: tuple[Waiver, ...] = described("Breaches that are accepted until a date.", ())
+    min_group_size: Whole = described("The rows that a group needs.", 30)
+    min_denominator: Whole = described("The cases that a figure needs.", 5)
+    min_group_share: Annotated[float, Field(ge=0, lt=1)] = described(
+        "Groups under this share of the rows are shown, and not judged.", 0.0
+    )
+    missing_group: Literal["warn", "not_judged"] = described(
+        "What a breach among the rows of unknown group does.", "warn"
+    )
+    confidence: Annotated[float, Field(ge=0.5, lt=1)] = described("Of intervals and tests.", 0.95)
+    beta: Annotated[float, Field(gt=0, le=1000)] | Literal["observed"] = described(
+        "For `f_beta`: a number, or `observed` for predicted over actual positives.", 1.0
+    )
+    trend: Literal["day", "week", "month", "quarter", "year"] | None = described(
+        "Repeats the audit in each period."
+    )
     scan: Scan | None = described("Searches for subgroups that are worse off.")
     history: Name | None = described("A folder that keeps every run.")
-    report: Report = Report()
-    words: Words = Words()
+    report: Report = described("Its paper, logo and sign-off.", Report())
+    words: Words = described("What the report calls things.", Words())
     unknown_names: Literal["note", "missing"] = changed_default(
-        "What to do with a group such as Unknown.", "note", "missing"
+        "Whether a name such as Unknown is the `missing` group, or is judged with a `note`.",
+        "note",
+        "missing",
     )
     segments: Annotated[tuple[Texts, ...], BeforeValidator(as_list, Text | list[Texts])] = described(
         "Columns, or lists of columns, within whose values the audit is repeated.", ()
@@ -88,8 +104,10 @@ class Config(Section):
     outcomes: dict[Name, Annotated[Outcome, BeforeValidator(short_for("column"), Text | Outcome)]] = (
         described("Numbers that people get, such as a price. Each is a metric.", {})
     )
-    cap: Caps = described("Tames the heavy tails of a regression.", Caps())
-    champion: OtherModel | None = described("The model that is being replaced.")
+    cap: Caps = described("Caps a regression's `error` or `value`.", Caps())
+    champion: OtherModel | None = described(
+        "The `prediction`, `score` or `outcomes` of the model that is being replaced."
+    )
     explain: Covariates = described("Columns that may account for a gap.", ())
     alternatives: Alternatives | None = described("Other cut-offs and models to try under the same rules.")
 

@@ -81,23 +81,29 @@ class TestData(Section):
 
 
 class Data(Section):
-    path: Name | None = described("A file, a folder or a glob, relative to this config.")
-    sheet: Name | None = None
-    encoding: Encoding = "utf-8"
+    path: Name | None = described("A file, a folder or a glob.")
+    sheet: Name | None = described("Of a workbook.")
+    encoding: Encoding = described("Of a text file.", "utf-8")
     header_names: Texts | None = described("Column names, for a file with no header.")
-    skip_lines: Whole = 0
+    skip_lines: Whole = described("Lines to pass over at the top of a file.", 0)
     url_env: Variable | None = described("The environment variable that holds a PostgreSQL URL.")
-    table: Name | None = None
-    engine: Literal["spark"] | None = None
+    table: Name | None = described("Of a database.")
+    engine: Literal["spark"] | None = described("`spark`, for data that lies there.")
     where: Name | None = described("One SQL condition on the columns.")
     count: Name | None = described("A column of repeats, for a table that is already aggregated.")
     weight: Name | None = described("A column of sampling weights.")
-    date: Annotated[Date, BeforeValidator(short_for("column"), Text | Date)] | None = None
-    join: Join | None = described("A second source that holds attributes.")
-    description: Text | None = None
+    date: Annotated[Date, BeforeValidator(short_for("column"), Text | Date)] | None = described(
+        "A column, or its `column`, `format` and `timezone` (default UTC)."
+    )
+    join: Join | None = described("A second source of attributes: its `key`, and its `path` or `table`.")
+    description: Text | None = described("For the report.")
     cluster: Name | None = described("A column whose rows belong together, such as a person or a prompt.")
-    test_data: TestData | None = described("Says that the rows are test data, and not the model's history.")
-    id: Name | None = described("A column that tells one person from another. Only `review` shows it.")
+    test_data: TestData | None = described(
+        "For rows that are not the model's history: the `reason`, and the `method`."
+    )
+    id: Name | None = described(
+        "A column that tells people apart. Repeats block a pass. Only `review` shows it."
+    )
     pair: Name | None = described("A column whose rows are the same but for the attribute, such as a prompt.")
 
 
@@ -119,11 +125,19 @@ class ClassColumn(Section):
 
 
 class Score(Section):
-    column: Name
-    threshold: float | Literal["median"] | None = None
-    top_k: Annotated[int, Field(ge=1)] | None = None
-    top_share: Annotated[float, Field(gt=0, lt=1)] | None = None
-    positive_when: Literal["at_least", "above", "at_most", "below"] | None = None
+    column: Name = described("The column of scores.", ...)
+    threshold: float | Literal["median"] | None = described(
+        "Scores at or above this number are positive, or those above the `median`."
+    )
+    top_k: Annotated[int, Field(ge=1)] | None = described(
+        "So many of the highest are positive, with every tie."
+    )
+    top_share: Annotated[float, Field(gt=0, lt=1)] | None = described(
+        "This share of the highest is positive, with every tie."
+    )
+    positive_when: Literal["at_least", "above", "at_most", "below"] | None = described(
+        "Which side of the cut-off is positive."
+    )
 
     @property
     def cutoffs(self) -> list[str]:
@@ -151,8 +165,10 @@ class Stages(Section):
     columns: Texts = described("A yes/no column for each stage, in order.", ())
     column: Name | None = described("A column that holds the furthest stage reached.")
     order: Texts = described("That column's values in order. The first is the pool.", ())
-    missing: Texts = described("Spellings that mean no decision.", ())
-    undecided: Undecided | None = described("Who is still in process, and so has not been rejected.")
+    missing: Texts = described("Spellings that mean no decision, as an empty cell does.", ())
+    undecided: Undecided | None = described(
+        "The `column` and `values` of those who are still in process, and so not rejected."
+    )
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -183,20 +199,24 @@ class OtherModel(Section):
 
 class Alternatives(Section):
     cutoffs: Literal["auto"] | Annotated[tuple[float, ...], BeforeValidator(as_list)] = described(
-        "Other cut-offs of the score, or auto.", ()
+        "Up to 20 other cut-offs of the score, or `auto`.", ()
     )
-    models: dict[Name, OtherModel] = {}
-    max_accuracy_loss: Annotated[float, Field(ge=0, lt=1)] = 0.01
+    models: dict[Name, OtherModel] = described(
+        "Other models by name, each with a `prediction`, a `score` or `stages`.", {}
+    )
+    max_accuracy_loss: Annotated[float, Field(ge=0, lt=1)] = described(
+        "The accuracy that one may cost. In a regression, a share of the error.", 0.01
+    )
 
 
 class Outcome(Section):
     """A number that people get, such as a price. Its mean is a metric."""
 
-    column: Name
-    per: Name | None = described("Makes it a ratio of sums, such as errors per word.")
+    column: Name = described("The metric is its mean. An empty cell is left out of this metric only.", ...)
+    per: Name | None = described("Divides by the sum of this column, as in errors per word.")
     better: Literal["higher", "lower"] | None = described("Which way is better for the person.")
-    title: Text | None = None
-    unit: Text | None = None
+    title: Text | None = described("For the report.")
+    unit: Text | None = described("For the report, such as $.")
     cap: float | None = described("Larger values count as this one.")
     quantile: Annotated[float, Field(gt=0, lt=1)] | None = described(
         "In place of the mean. 0.5 is the median."
@@ -205,7 +225,7 @@ class Outcome(Section):
         "Adds each group's share of so many equal bands, such as 4."
     )
     receipt: Literal["amount", "share"] | None = described(
-        "For what only some get: the amount among those who get any, or the share who do."
+        "For what only some get: the `amount` among those who get any, or the `share` who do."
     )
 
 
@@ -231,15 +251,19 @@ Covariates = Annotated[
 class Attribute(Section):
     column: Name | None = described("Default: the attribute's name.")
     reference: Name | None = described("The group that the others are compared with.")
-    bins: Bins = described("Rising edges, such as [25, 45].", ())
-    values: dict[Name, Texts] = described("Each group with its spellings.", {})
+    bins: Bins = described("Rising edges. `[25, 45]` gives `<25`, `25-<45` and `45+`.", ())
+    values: dict[Name, Texts] = described(
+        "Each group with its spellings. Any other spelling is then an error.", {}
+    )
     missing: Texts = described("Spellings that mean unknown.", ())
     population: dict[Name, Annotated[float, Field(gt=0, le=1)]] = described(
-        "Each group's expected share.", {}
+        "Each group's expected share, for `representation`.", {}
     )
-    probabilities: dict[Name, Name] = described("Each group with the column of its probability.", {})
+    probabilities: dict[Name, Name] = described(
+        "Each group with the column of its probability. What is left over is `(other)`.", {}
+    )
     members: dict[Name, Name] = described("Groups that may overlap, each with its yes/no column.", {})
-    separator: Name | None = described("What stands between several groups in one cell.")
+    separator: Name | None = described("What stands between several groups in one cell. They may overlap.")
     one_hot: dict[Name, Name] = described("Groups that exclude each other, each with its 0/1 column.", {})
     age_on: Day | None = described(
         "The column is a date or a year of birth, and this the day to take the age on."
@@ -279,33 +303,39 @@ def attribute_mapping(value: Any) -> Any:
 class Rule(Section):
     metric: MetricName = described("A metric, or the name of an outcome.", ...)
     name: Name | None = described("Default: the metric.")
-    min: float | None = None
-    max: float | None = None
-    min_ratio: Annotated[float, Field(ge=0)] | None = None
-    max_ratio: Positive | None = None
-    max_difference: Annotated[float, Field(ge=0)] | None = None
+    min: float | None = described("The lowest that a group's own figure may be.")
+    max: float | None = described("The highest that a group's own figure may be.")
+    min_ratio: Annotated[float, Field(ge=0)] | None = described("The lowest that group ÷ reference may be.")
+    max_ratio: Positive | None = described("The highest that group ÷ reference may be.")
+    max_difference: Annotated[float, Field(ge=0)] | None = described(
+        "The largest gap to the reference, either way."
+    )
     ignore_gap_below: Positive | None = described("A smaller difference is no breach of a ratio limit.")
     by: Annotated[tuple[Texts, ...], BeforeValidator(as_list, Text | list[Texts])] | None = described(
-        "Attributes, intersections or overall. Default: every attribute and intersection."
+        "Attributes, intersections or `overall`. Default: every attribute and intersection."
     )
-    against: Against | None = None
-    severity: Severity = "fail"
+    against: Against | None = described(
+        "Default: the named `reference`, else the `best` group. `rest` is everyone else."
+    )
+    severity: Severity = described("What a breach does.", "fail")
     at_limit: Literal["pass", "breach"] = described("What a figure exactly on a limit is.", "pass")
     control: NameOrNames | None = described("One or more columns to compare within, such as the job.")
     adjust: Covariates = described("Columns that a regression allows for, such as grade and tenure.", ())
     class_: Name | None = described("Multiclass only. Default: each class.", alias="class")
-    rationale: Text | None = None
+    rationale: Text | None = described("Why this metric, for the report.")
     adverse_impact: bool = described("Adds Z, Fisher's exact p and the shortfall to each ratio.", False)
     side: Literal["worse", "both"] = described(
-        "With worse, a gap in the group's favour is no breach.", "both"
+        "With `worse`, a gap in the group's favour is no breach. Default: `both`.", "both"
     )
     max_smd: Annotated[float, Field(ge=0)] | None = described(
-        "A difference of means, in standard deviations."
+        "The largest gap between means, in standard deviations."
     )
-    max_worsening: Annotated[float, Field(ge=0)] | None = described("How much worse than under the champion.")
-    fail_on: FailOn | None = described("Default: gate.fail_on.")
+    max_worsening: Annotated[float, Field(ge=0)] | None = described(
+        "How much worse a figure may be than under the champion."
+    )
+    fail_on: FailOn | None = described("In place of `gate.fail_on`.")
     mirrors: Name | None = described(
-        "Another rule. This one then applies only where a positive is adverse, and compares the same people."
+        "Another rule, whose groups this one compares where a positive is adverse."
     )
 
     @property
@@ -338,33 +368,39 @@ class Rule(Section):
 
 
 class Gate(Section):
-    fail_on: FailOn = "breach"
-    baseline_tolerance: Annotated[float, Field(ge=0)] = 0.0
+    fail_on: FailOn = described("The evidence that a failure needs.", "breach")
+    baseline_tolerance: Annotated[float, Field(ge=0)] = described(
+        "How far a breach may worsen against the baseline. Default: 0.", 0.0
+    )
     recent: bool = changed_default("With a trend, a breach in its latest periods fails.", False, True)
 
 
 class Expect(Section):
-    min_rows: Whole | None = None
-    max_excluded_share: Share = 0.05
-    max_unjudged_share: Share = 0.25
-    max_unlabelled_share: Share | None = described("Of any one group that meets the size floors.")
+    min_rows: Whole | None = described("The fewest rows.")
+    max_excluded_share: Share = described("The share of all rows that a rule may be unable to use.", 0.05)
+    max_unjudged_share: Share = described(
+        "The share of a group, or of all rows, that may go without comparison.", 0.25
+    )
+    max_unlabelled_share: Share | None = described("The share of any one group that may lack a label.")
     groups: dict[Name, Texts] = described("For each attribute, the groups that must appear.", {})
-    max_gap_days: Annotated[int, Field(ge=1)] | None = None
+    max_gap_days: Annotated[int, Field(ge=1)] | None = described(
+        "The most days between dates, or to the window's ends."
+    )
     accept: Texts = described(
         "Codes of blocking notes that you have looked into. Each is then a caution.", ()
     )
 
 
 class Waiver(Section):
-    rule: Name
-    group: dict[Name, Text | None] | None = described("Default: every group.")
+    rule: Name = described("The rule's name.", ...)
+    group: dict[Name, Text | None] | None = described("Such as `{sex: male}`. Default: every group.")
     measure: Measure | None = described("Default: every kind of limit in the rule.")
-    reason: Name
-    approved_by: Name
-    expires: Day = described("The last valid day.", ...)
-    up_to: float | None = described("The worst figure covered.")
+    reason: Name = described("Required.", ...)
+    approved_by: Name = described("Required.", ...)
+    expires: Day = described("The last valid day, by the day of the run. Required.", ...)
+    up_to: float | None = described("The worst figure covered, in the limit's units. Default: any.")
     segment: dict[Name, Text | None] | None = described(
-        "Default: the whole and every segment. {} is the whole."
+        "Default: the whole and every segment. `{}` is the whole alone."
     )
     stage: Name | None = described("Default: every stage, and start to end.")
 
@@ -380,9 +416,9 @@ class Scan(Section):
     columns: Annotated[tuple[NameOrCovariate, ...], BeforeValidator(as_list)] | None = described(
         "Default: the attributes."
     )
-    metric: MetricName = "error_rate"
-    class_: Name | None = Field(None, alias="class")
-    depth: Annotated[int, Field(ge=1)] = 2
+    metric: MetricName = described("A rate.", "error_rate")
+    class_: Name | None = described("Multiclass only.", alias="class")
+    depth: Annotated[int, Field(ge=1)] = described("The most columns in one combination.", 2)
 
 
 class Notice(Section):
@@ -403,9 +439,9 @@ class Words(Section):
     """What the report calls things."""
 
     rows: Text | None = described("A plural, such as defendants.")
-    label: Sides = described("What the rows with each label did, such as reoffended.", Sides())
+    label: Sides = described("What those with a `positive` and a `negative` label did.", Sides())
     prediction: Sides = described(
-        "What happened to the rows with each prediction, such as were flagged.", Sides()
+        "What happened to those with a `positive` and a `negative` prediction.", Sides()
     )
     value: Text | None = described("What a regression's prediction is, such as valuation.")
     unit: Text | None = described("The unit of a regression's label and prediction, such as $ or days.")
@@ -424,15 +460,21 @@ class Action(Section):
 
 
 class Report(Section):
-    metrics: Annotated[tuple[MetricName, ...], BeforeValidator(as_list)] | None = None
-    paper: Literal["a4", "letter"] = "a4"
-    logo: Name | None = described("A PNG, JPEG or SVG file.")
+    metrics: Annotated[tuple[MetricName, ...], BeforeValidator(as_list)] | None = described(
+        "Metrics to show beside those of the rules."
+    )
+    paper: Literal["a4", "letter"] = described("Of the PDF.", "a4")
+    logo: Name | None = described("A PNG, JPEG or SVG file of up to 2 MB.")
     stylesheet: Name | None = described("A CSS file, applied after the report's own.")
-    auditor: Text | None = None
+    auditor: Text | None = described("Who audited.")
     independent: bool | None = described("Whether the auditor is independent of the model's owner.")
     exclusion_reason: Text | None = described("Why min_group_share sets groups aside.")
-    attach_result: bool = True
+    attach_result: bool = described("Whether the PDF carries audit.json, which `verify` needs.", True)
     impact_tables: bool = described("Adds tables of selection rates and impact ratios.", False)
-    notices: dict[Name, Notice] = {}
-    sign_off: tuple[SignOff, ...] = described("Name and date may be left for a pen.", ())
-    actions: tuple[Action, ...] = ()
+    notices: dict[Name, Notice] = described(
+        "Wording from a law or a policy, by name, each with `title`, `text` and `citation`.", {}
+    )
+    sign_off: tuple[SignOff, ...] = described(
+        "Each with a `role`. Its `name` and `date` may be left for a pen.", ()
+    )
+    actions: tuple[Action, ...] = described("For page one, each with `what`, `owner` and `due`.", ())
