@@ -33,8 +33,10 @@ def _decimal(value: float | None, places: int, limits: tuple[float | None, ...])
     ]
     while places < 12 and any((round(value, places) - round(end, 12)) * (value - end) <= 0 for end in ends):
         places += 1
-    # As by hand: 0.7 / 0.8 is 0.875 and rounds up, though its float is a hair under.
-    return f"{value * (1 + 1e-15):z,.{places}f}".replace("-", "−")
+    # As by hand: 0.7 / 0.8 is 0.875 and rounds up, though its float is a hair under. A mean's hair
+    # depends on the order of adding, and so on the engine.
+    hair = max(abs(value) * 1e-15, 10 ** -(places + 9))
+    return f"{value + math.copysign(hair, value):z,.{places}f}".replace("-", "−")
 
 
 def percent(value: float | None, limits: Iterable[float | None] = ()) -> str:

@@ -281,10 +281,25 @@ class Checker:
         if f.explanation:
             self.explanation(f, view, share, theirs, controls)
         if f.recent and not f.recent.reference and f.measure != "smd":
-            periods = np.where(oracle.has("day"), oracle.levels("period"), "")
-            late = view.only(periods >= f.recent.first_period)
-            ends = late.within_strata(metric, share, theirs, [*controls, "period"])
-            self.same("recent", f.recent.value, contrast(*ends, f.measure))
+            self.recent(f, view, other_view, share, theirs, controls)
+
+    def recent(self, f, view, other_view, share, theirs, controls):
+        """Plain averages are pooled over the last periods. Any other figure is that of one period."""
+        oracle, first = self.oracle, f.recent.first_period
+        periods = np.where(oracle.has("day"), oracle.levels("period"), "")
+        metric = self.result.config.metric(f.metric)
+        is_plain = (metric.is_rate or metric.is_mean) and f.measure != "change"
+        if is_plain and "race" not in f.group and "cluster" not in oracle.data:
+            ends = view.only(periods >= first).within_strata(f.metric, share, theirs, [*controls, "period"])
+        elif f.against == "best" or controls or "race" in f.group:
+            # A period has its own best group, strata and fit, and its findings are checked as such.
+            (period,) = (one for one in self.result.periods if one.period == first)
+            assert all(one.value == f.recent.value for one in period.findings if one.id == f.id)
+            return
+        else:
+            own, other = view.only(periods == first), other_view.only(periods == first)
+            ends = own.figure(f.metric, share), other.figure(f.metric, theirs)
+        self.same("recent", f.recent.value, contrast(*ends, f.measure))
 
     def adverse_impact(self, f, view, share, theirs, controls):
         (top, bottom, _), strata = view.quotient(f.metric), self.oracle.strata(controls)

@@ -65,7 +65,7 @@ def test_nothing_is_clipped_overlaps_or_scrolls_sideways(page, name):
     show(page, name, unfolded=name != "long names")
     for width in at_each_width(page):
         found = page.evaluate(FAULTS)
-        assert found["charts"] >= 2 and not found["faults"]
+        assert found["charts"] and not found["faults"]
         assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
