@@ -335,7 +335,7 @@ class Rule(Section):
     )
     fail_on: FailOn | None = described("In place of `gate.fail_on`.")
     mirrors: Name | None = described(
-        "Another rule, whose groups this one compares where a positive is adverse."
+        "For presets: applies only where a positive is adverse, on the groups of the rule that it names."
     )
 
     @property

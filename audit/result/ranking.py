@@ -97,6 +97,8 @@ class Ranking:
         config, metric = self.config, self.config.metric(finding.metric)
         if config.task == "binary" and not config.positive_is and not (metric.is_outcome or metric.of_lists):
             return None
+        if finding.metric == "flip_rate":  # flips go both ways
+            return None
         if is_lenient(finding):
             return "better"
         late = finding.recent.value if finding.recent and is_recent(finding) else None
@@ -176,7 +178,13 @@ class Ranking:
         stands once."""
         strongest: dict[object, Finding] = {}
         leading = [self.lead] if self.lead and self.lead in self._harms else []
+        told = set()
         for finding in (*leading, *map(self.source, self._harms)):
+            # Of two groups that are each other's rest, the second finding is the first turned round.
+            sides = (finding.rule, tuple(finding.group), key(finding.segment), finding.stage, finding.class_)
+            if finding.against == "rest" and (sides, finding.reference_cases, finding.cases) in told:
+                continue
+            told.add((sides, finding.cases, finding.reference_cases))
             strongest.setdefault((key(finding.group), key(finding.segment)), finding)
         return list(strongest.values())
 

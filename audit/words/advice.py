@@ -7,7 +7,7 @@ from audit.result.credit import Credit
 from audit.result.ranking import is_clear, is_recent
 from audit.result.records import Alternative, Finding
 from audit.words import figures, messages, numbers, reasons
-from audit.words.names import capital, column_name, in_period, period_name, series, where_segment
+from audit.words.names import capital, column_name, period_name, series, where_segment
 from audit.words.story import Story, is_useless
 
 _MOST = 3
@@ -39,10 +39,8 @@ def _steps(story: Story) -> Iterator[str]:
 
 def _when_it_opened(story: Story, finding: Finding) -> str:
     recent = finding.recent if is_recent(finding) else None
-    if recent and recent.began:
-        when = in_period(recent.began)
-    else:
-        when = f"by {period_name(recent.first_period)}" if recent else "lately"
+    # A gap that opens slowly has begun before the data can show it.
+    when = f"in or before {period_name(recent.began or recent.first_period)}" if recent else "lately"
     return (
         f"Find what changed {when} for {story.voice.within(finding)}: how they are decided, or who applies."
     )

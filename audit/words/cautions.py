@@ -213,7 +213,7 @@ def footnotes(story: Story) -> list[Line]:
             Line(
                 "Wording",
                 "Say what the rows and the outcomes are called, and this report will read better.",
-                ("words",),
+                ("words: {rows: ...}",),
             )
         )
     return [line for line in lines if line.text]

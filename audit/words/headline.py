@@ -20,6 +20,7 @@ from audit.words.voice import Rate, Voice
 
 MOST_WORDS = 30
 _WOULD = {"were": "would have been", "got": "would have got", "had": "would have had"}
+_TURNING = ("looks_reversed", "score_is_a_rank", "threshold_scale", "classes_differ")
 _COUNTED = {
     "fail": ("fails", "fail"),
     "warn": ("warns", "warn"),
@@ -252,7 +253,11 @@ def detail(story: Story) -> str:
         period, then = story.as_told(lead)
         figures_now = _against_the_limit(then, voice) if period and then.breach else ""
         return sentences(
-            figures_now, _two_dates(story, lead), _whole_span(story, lead), messages.consequence(lead, voice)
+            figures_now,
+            "Chance cannot explain it." if is_recent(lead) else "",
+            _two_dates(story, lead),
+            _whole_span(story, lead),
+            messages.consequence(lead, voice),
         )
     if lead.breach is None:
         return messages.how_sure(lead, voice)
@@ -270,6 +275,7 @@ def detail(story: Story) -> str:
     is_explained = bool(_but_like_for_like(story, lead))
     against = _against_the_limit(lead, voice, "Overall, it" if is_explained else "That")
     return sentences(
+        _slip(story),
         _guessing(story, lead) or against,
         favour,
         _how_sure(story, lead),
@@ -280,12 +286,21 @@ def detail(story: Story) -> str:
     )
 
 
+def _slip(story: Story) -> str:
+    """A slip that may turn the finding round is told before the finding is acted on."""
+    slips = (note for note in story.result.notes if note.level == "blocks" and note.code in _TURNING)
+    return next((f"Do not rely on this yet: {note.title[0].lower()}{note.title[1:]}." for note in slips), "")
+
+
 def _against_the_limit(finding: Finding, voice: Voice, subject: str = "That") -> str:
     if finding.measure == "value":
         return f"It should be {numbers.allowed(voice, finding)}."
     gap, limit = numbers.plain_gap(voice, finding)
     kind = finding.measure if finding.measure in ("ratio", "change") else "gap"
-    return f"{subject} is a {kind} of {gap}, and the limit is {limit}."
+    if not finding.breach or gap == limit:
+        return f"{subject} is a {kind} of {gap}, and the limit is {limit}."
+    way = "under" if kind == "ratio" and finding.side < 0 else "over"
+    return f"{subject} is a {kind} of {gap}, {way} the limit of {limit}."
 
 
 def _guessing(story: Story, finding: Finding) -> str:
@@ -320,10 +335,12 @@ def _in_people(finding: Finding, voice: Voice) -> str:
     without = {"value": "At the limit", "change": "Under the current model"}.get(
         finding.measure, "Without the gap"
     )
+    if finding.within == "list":  # the places are fixed, so closing the gap would move fewer
+        without = f"At the rate of {voice.others(finding)}"
     verb, _, rest = rate.event.predicate.partition(" ")
     if verb in _WOULD and rate.event.takes_more_often:
         return f"{without}, about {n:,} {'fewer' if finding.side > 0 else 'more'} {_WOULD[verb]} {rest}."
-    return f"{without}, it would be otherwise for about {voice.count(n)}."
+    return f"{without}, about {voice.count(n)} would have gone the other way."
 
 
 def _two_dates(story: Story, finding: Finding) -> str:

@@ -75,8 +75,8 @@ def _like_for_like(story: Story, lead: Finding) -> str:
     if alike is lead:
         own, other = (numbers.figure(voice, lead, one) for one in (lead.group_value, lead.reference_value))
         expected = (
-            f"{numbers.pair(voice, lead)[1]} is what is expected of {voice.others(lead)} {voice.who} are "
-            "alike in these."
+            f"{capital(voice.others(lead))} with the same {voice.factors(lead)} would be at "
+            f"{numbers.pair(voice, lead)[1]}."
         )
         return sentences(
             expected if lead.adjust else "",
@@ -109,9 +109,11 @@ def cost(story: Story, finding: Finding) -> str:
         return ""
     if not (metric.is_outcome and alike.breach and story.standing(alike) == "worse") or metric.unit == "%":
         return ""
+    total, rows = alike.regression.total_gap, alike.adjusted.rows_compared
     return (
-        f"Closing the adjusted gap would cost {figures.size(alike.regression.total_gap, metric)} in "
-        f"{metric.title}, for {story.voice.count(alike.adjusted.rows_compared)} together."
+        f"Closing the adjusted gap would cost {figures.size(total / rows, metric)} in {metric.title} for "
+        "each "
+        f"of {story.voice.count(rows)}, or {figures.size(total, metric)} for them all."
     )
 
 

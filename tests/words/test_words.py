@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from audit.words.story import Story
+from audit.words.summary import summarise
 from tests.helpers import finding, run, selections
 from tests.report.results import RESULTS, every_format, page_one, words_of
 
@@ -154,3 +156,20 @@ def test_a_failure_says_when_it_is_not_settled(tmp_path, rows, in_doubt):
     result = run(tmp_path, selections(A=(rows // 2, rows), B=(rows * 3 // 10, rows)), FOUR_FIFTHS)
     for text in (page_one(result), every_format(result)["markdown"]):
         assert ("Fail, not certain" in text) == ("fails all the same" in text) == in_doubt
+
+
+def summary_of(folder, rows, **keys):
+    return summarise(Story(run(folder, rows, {"prediction": "p", "attributes": ["g"]} | keys)))
+
+
+def test_a_gap_between_two_groups_is_listed_once(tmp_path):
+    rule = {"metric": "selection_rate", "min_ratio": 0.8, "max_ratio": 1.25, "against": "rest"}
+    summary = summary_of(tmp_path, selections(A=(80, 100), B=(40, 100)), rules=[rule])
+    assert len(summary.rows) == 1 and "2 fail" in summary.tally
+
+
+def test_a_failure_on_a_reversed_output_is_not_to_be_relied_on(tmp_path):
+    rows = "g,y,p\nA,1,0 *90\nA,1,1 *10\nA,0,1 *90\nA,0,0 *10\nB,1,0 *50\nB,1,1 *50\nB,0,1 *100"
+    summary = summary_of(tmp_path, rows, label="y", rules=[{"metric": "recall", "min_ratio": 0.8}])
+    assert summary.detail.startswith("Do not rely on this yet: the model's output seems reversed.")
+    assert "a ratio of 0.20, under the limit of 0.80" in summary.detail

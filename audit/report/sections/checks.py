@@ -17,6 +17,7 @@ from audit.report.blocks import (
 from audit.result.index import grouped, limit_of
 from audit.result.ranking import is_recent
 from audit.result.records import (
+    Cases,
     Finding,
 )
 from audit.words import figures, messages, numbers, sureness
@@ -82,15 +83,12 @@ def _row(story: Story, finding: Finding, has_tests: bool) -> list[Cell | str]:
     name = Cell(
         label(finding.group), voice.place(finding), anchor=f"check-{finding.id}", link=f"score-{finding.id}"
     )
-    own = Cell(
-        numbers.figure(voice, finding, finding.group_value), numbers.counted(voice, finding, finding.cases)
-    )
-    row: list[Cell | str] = [name, own]
+    row: list[Cell | str] = [name, _side(story, finding, finding.pair[0], finding.group_value, finding.cases)]
     comparison = drawing.value_cell(story, finding)
     if finding.measure != "value":
         whom = voice.reference(finding) if finding.against == "best" else ""
-        small = ", ".join(filter(None, (numbers.counted(voice, finding, finding.reference_cases), whom)))
-        row += [Cell(numbers.figure(voice, finding, finding.reference_value), small), comparison]
+        other = finding.pair[1], finding.reference_value, finding.reference_cases
+        row += [_side(story, finding, *other, whom), comparison]
     else:
         row.append(Cell(comparison.small, sign=comparison.sign))
     tests = None if numbers.is_excluded(voice, finding) else finding.adverse_impact
@@ -105,6 +103,21 @@ def _row(story: Story, finding: Finding, has_tests: bool) -> list[Cell | str]:
     return [*row, _result(story, finding)]
 
 
+def _side(
+    story: Story,
+    finding: Finding,
+    compared: float | None,
+    raw: float | None,
+    cases: Cases | None,
+    whom: str = "",
+) -> Cell:
+    """The figure that is compared, over its counts. The raw one stands with them, where it is another."""
+    figure = numbers.figure(story.voice, finding, raw if compared is None else compared)
+    unadjusted = numbers.figure(story.voice, finding, raw)
+    small = (f"raw {unadjusted}" * (unadjusted != figure), numbers.counted(story.voice, finding, cases), whom)
+    return Cell(figure, ", ".join(filter(None, small)))
+
+
 def _result(story: Story, finding: Finding) -> Cell:
     level = sureness.level(finding)
     if finding.verdict in ("pass", "not_judged") and not is_recent(finding):
@@ -112,8 +125,5 @@ def _result(story: Story, finding: Finding) -> Cell:
     bound = ""
     if finding.bound is not None and level in (sureness.BEYOND, sureness.REAL, sureness.UNCONFIRMED):
         rival = f" against {label(finding.bound_reference)}" if finding.bound_reference else ""
-        bound = (
-            f", {'≥' if finding.side > 0 else '≤'} "
-            f"{numbers.compared(story.voice, finding, finding.bound, unit=False)}{rival}"
-        )
+        bound = f", at best {numbers.compared(story.voice, finding, finding.bound, unit=False)}{rival}"
     return Cell(VERDICTS[finding.verdict], f"{level.name.lower()}{bound}")

@@ -87,7 +87,7 @@ def chart(story: Story, finding: Finding, height: float = 90) -> Chart | None:
     return Chart(
         title,
         PanelChart(title, [panel], legend, height),
-        "" if began is None else "The dashed upright line is where the gap began.",
+        "" if began is None else "The dashed upright line marks the sharpest change.",
     )
 
 
