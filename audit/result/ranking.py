@@ -1,11 +1,11 @@
 """Which finding matters most. Every output, and the portfolio, orders findings by this."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from audit.result.index import Index, check_of, key
+from audit.result.index import Index, check_of, key, limit_of
 from audit.result.model import Result
 from audit.result.records import PARITY, Finding, Stratum
 
@@ -89,6 +89,7 @@ class Ranking:
         self.failures = [finding for finding in self.concerns if finding.verdict == "fail"]
         self.recent = [finding for finding in self.ordered if is_recent(finding)]
         self.hidden = Counter(result.suppression.hidden_findings if result.suppression else {})
+        self._sources: dict[str, Finding] = {}
         self.hidden_recent = (result.suppression and result.suppression.recent_breaches) or 0
         self.counts = Counter[str](finding.verdict for finding in result.findings) + self.hidden
 
@@ -198,8 +199,34 @@ class Ranking:
         wide = self._whole(self._parent(finding))
         if not wide.breach:
             return wide
-        narrow = [other for other in self.index.in_every_scope(wide) if self._accounts_for(other, wide)]
-        return max(narrow, key=lambda f: (bool(f.segment), bool(f.stage), f.excess), default=wide)
+        if wide.id not in self._sources:
+            narrow = [other for other in self._clear[_family(wide)] if self._accounts_for(other, wide)]
+            self._sources[wide.id] = max(
+                narrow, key=lambda f: (bool(f.segment), bool(f.stage), f.excess), default=wide
+            )
+        return self._sources[wide.id]
+
+    # A limit may be tried in a thousand segments, so its findings are sorted out once.
+    @cached_property
+    def _clear(self) -> dict[object, list[Finding]]:
+        found: dict[object, list[Finding]] = defaultdict(list)
+        for finding in self.result.findings:
+            if finding.breach and is_clear(finding):
+                found[_family(finding)].append(finding)
+        return found
+
+    @cached_property
+    def _pooled(self) -> dict[object, Finding]:
+        return {(_family(f), f.stage): f for f in self.result.findings if f.breach and not f.segment}
+
+    @cached_property
+    def _sides(self) -> dict[object, Counter[int]]:
+        """How many segments of each kind are beyond each side of a limit. Those within it are at 0."""
+        found: dict[object, Counter[int]] = defaultdict(Counter)
+        for finding in self.result.findings:
+            if finding.breach is not None:
+                found[_peers(finding)][finding.side if finding.breach else 0] += 1
+        return found
 
     @cached_property
     def _singles(self) -> dict[object, Finding]:
@@ -216,22 +243,19 @@ class Ranking:
         """For a gap that most segments have, the breach of all the rows. Else the finding itself."""
         if not finding.segment or self._is_local(finding):
             return finding
-        pooled = (f for f in self.index.in_every_scope(finding) if not f.segment and f.stage == finding.stage)
-        return next((one for one in pooled if one.breach and _is_alike(one, finding)), finding)
+        pooled = self._pooled.get((_family(finding), finding.stage))
+        return pooled if pooled and _is_alike(pooled, finding) else finding
 
     def _is_local(self, finding: Finding) -> bool:
         """Whether most of the other segments of its kind are within the limit."""
-        others = [
-            f.breach and f.side == finding.side
-            for f in self.index.in_every_scope(finding)
-            if f is not finding and f.breach is not None
-            if f.stage == finding.stage and set(f.segment or ()) == set(finding.segment or ())
-        ]
-        return 2 * sum(others) < len(others)
+        sides = self._sides[_peers(finding)]
+        others = sides.total() - (finding.breach is not None)
+        alike = sides[finding.side] - bool(finding.breach) if finding.side else 0
+        return 2 * alike < others
 
     def _accounts_for(self, narrow: Finding, wide: Finding) -> bool:
         """Whether a clear breach in a part of the rows holds at least half of a wider one's cases."""
-        if not (narrow.breach and is_clear(narrow) and _is_alike(narrow, wide)):
+        if not _is_alike(narrow, wide):
             return False
         if wide.stage not in (None, narrow.stage) or narrow.affected < wide.affected / 2:
             return False
@@ -239,6 +263,14 @@ class Ranking:
             return True
         is_other_kind = bool(narrow.segment) and set(narrow.segment or ()) != set(wide.segment or ())
         return is_other_kind and self._is_local(narrow)
+
+
+def _family(finding: Finding) -> tuple[object, ...]:
+    return limit_of(finding), key(finding.group)
+
+
+def _peers(finding: Finding) -> tuple[object, ...]:
+    return *_family(finding), finding.stage, frozenset(finding.segment or ())
 
 
 def _is_alike(one: Finding, other: Finding) -> bool:
