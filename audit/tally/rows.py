@@ -359,10 +359,13 @@ class Rows:
         relation = self.source.relation
         if (column := relation.column(name)).kind == "number":  # far quicker than its text
             return column.sql
-        return (
-            f"CASE WHEN NOT {relation.is_missing(name)} THEN {relation.folded(name, not self.plan.old_gate)} "
-            "END"
-        )
+        cleaned = f"WHEN NOT {relation.is_missing(name)} THEN {relation.folded(name, not self.plan.old_gate)}"
+        if column.kind != "text":
+            return f"CASE {cleaned} END"
+        # Most ids are bare digits, and cleaning those would take most of a query's time.
+        text = relation.written(name)
+        is_bare = f"{text} <> '' AND NOT ({relation.dialect.matches(text, '[^0-9]')})"
+        return f"CASE WHEN {is_bare} THEN {text} {cleaned} END"
 
     def _text(self, column: str) -> str:
         return f"COALESCE({self.source.relation.text(column)}, '')"

@@ -97,7 +97,7 @@ def designs():
         ),
     }
     plain, *runs = in_turns(
-        check(data.DECISIONS, path), *(check(by_sex | keys, path) for keys, _ in kinds.values()), rounds=2
+        check(data.DECISIONS, path), *(check(by_sex | keys, path) for keys, _ in kinds.values()), rounds=1
     )
     yield f"check, 10M CSV rows, plain: {plain}", True
     for (name, (_, most)), run in zip(kinds.items(), runs, strict=True):
