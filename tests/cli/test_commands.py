@@ -139,6 +139,7 @@ def test_a_closed_pipe_is_no_verdict():
     assert done.returncode not in (0, 1) and b"Traceback" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_progress_and_ctrl_c_leaves_nothing(tmp_path):
     screen, terminal = pty.openpty()
     process = subprocess.Popen(

@@ -25,6 +25,7 @@ def test_a_full_disk_leaves_the_earlier_reports(tmp_path, monkeypatch, write):
     assert tree(tmp_path) == OLD
 
 
+@pytest.mark.slow
 def test_a_polite_kill_at_any_line_leaves_the_reports_of_one_run(tmp_path):
     for step in range(300):
         folder = tmp_path / str(step)
@@ -36,6 +37,7 @@ def test_a_polite_kill_at_any_line_leaves_the_reports_of_one_run(tmp_path):
     assert step > 10 and not killed
 
 
+@pytest.mark.slow
 def test_a_hard_kill_at_any_line_never_mixes_two_runs_or_loses_the_result(tmp_path):
     old, new = OLD | {"audit.json": b"old json"}, NEW | {"audit.json": b"new json"}
     for step in range(300):

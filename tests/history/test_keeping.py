@@ -132,6 +132,7 @@ def test_runs_at_the_same_time_are_all_kept_and_never_seen_in_part(tmp_path, set
     assert sorted(audit.load(run).data.rows for run in runs(tmp_path)) == list(range(40))
 
 
+@pytest.mark.slow
 def test_runs_killed_at_random_moments_leave_only_whole_ones(tmp_path, settings, result):
     files = FILES | {"audit.json": to_json(result)}
     old = dict.fromkeys(files, b"old")

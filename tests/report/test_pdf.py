@@ -43,6 +43,7 @@ def test_page_one_answers_and_the_file_is_fit_for_an_archive():
     assert digest in text_of(pdf.pages[-1])
 
 
+@pytest.mark.slow
 def test_render_gives_the_bytes_of_the_run_in_another_process(tmp_path):
     audit.write(RESULTS["monthly"](), tmp_path)
     (tmp_path / "matplotlibrc").write_text("lines.scale_dashes: False\npath.sketch: (1, 100, 2)\nsvg.id: own")
@@ -51,6 +52,7 @@ def test_render_gives_the_bytes_of_the_run_in_another_process(tmp_path):
         assert (tmp_path / "again" / name).read_bytes() == (tmp_path / name).read_bytes()
 
 
+@pytest.mark.slow
 def test_long_lists_are_cut_worst_first_and_say_so():
     result = audited(LONG_NAMES[:33], 10_000, rules=[{"metric": "recall", "min_ratio": 0.8}])
     text = " ".join(map(text_of, pdf_of(result).pages))

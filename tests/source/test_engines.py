@@ -149,6 +149,7 @@ def test_everything_at_once():
     assert figures(result, "recall", "auc") == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_many_scores():
     result, rows = local("many scores"), tables("many scores")[0].dropna(subset=SCORE)
     men = rows[rows[SEX] == "M"].dropna(subset="select")
