@@ -104,7 +104,9 @@ def _help(option: Any) -> str:
 
 
 def _flag(option: Any) -> str:
-    return f"{'/'.join(option.opts + option.secondary_opts)} {option.metavar or ''}".strip().replace("|", r"\|")
+    return f"{'/'.join(option.opts + option.secondary_opts)} {option.metavar or ''}".strip().replace(
+        "|", r"\|"
+    )
 
 
 def renewed(page: str) -> str:

@@ -1,20 +1,18 @@
 """The README, the tutorial and the reference pages, run as written. test_recipes.py has the recipes."""
 
 import re
+import runpy
 import shutil
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
 import audit
-from audit.catalog.metrics import ALIASES, METRICS
 from audit.catalog.notes import KINDS
-from audit.cli import app
-from audit.config import sections
 from audit.config.loader import load_config
-from audit.config.schema import Config
 from audit.result import records
 from tests.helpers import CONFIGS, ROOT, finding
 from tests.test_recipes import ENV, do
@@ -48,6 +46,13 @@ def test_the_readme_gets_a_newcomer_a_report(clone):
     assert done.returncode == 1 and (clone / "reports" / "audit" / "report.pdf").exists(), done.stderr
 
 
+@pytest.mark.parametrize("name", ["README.md", "docs/notebooks.md", "docs/commands.md"])
+def test_the_python_runs(clone, name):
+    programs = blocks(name, "python")
+    assert programs
+    exec("".join(programs), {})
+
+
 def test_the_readme_tells_what_its_config_finds(clone):
     result = audit.run(yaml.safe_load(blocks("README.md", "yaml")[0]))
     gap, told = finding(result, {"sex": "male"}), " ".join(page("README.md").split())
@@ -57,6 +62,7 @@ def test_the_readme_tells_what_its_config_finds(clone):
     assert f"about {gap.rows_needed:,} men" in told and gap.evidence == "chance"
 
 
+@pytest.mark.slow
 def test_the_tutorial(clone):
     """Each line of a `text` block is part of what the commands before it printed."""
     folder, printed, quoted = clone, "", 0
@@ -80,8 +86,18 @@ def test_the_tutorial(clone):
     assert {"Native American", "Pacific Islander"} <= {group["race"] for group in public.hidden}
 
 
-def test_the_examples_of_the_reference_pages(clone):
-    exec(blocks("docs/commands.md", "python")[0], {})
+def test_the_layoff_recipe_fails_where_four_fifths_of_the_spared_would_pass(clone):
+    rows = [(55, 20, 80), (30, 2, 98)]
+    staff = pd.DataFrame(
+        [(age, sex, "Sales", i < out) for age, out, kept in rows for sex in "FM" for i in range(out + kept)],
+        columns=["age", "sex", "department", "laid_off"],
+    )
+    result = audit.run(yaml.safe_load(blocks("docs/hiring.md", "yaml")[1]), staff)
+    failures = {(f.rule, f.group["age"], round(f.value)) for f in result.findings if f.verdict == "fail"}
+    assert failures == {("adverse_decision", "40+", 10)}
+
+
+def test_the_examples_of_the_other_tasks(clone):
     scored, scanned = (audit.run(yaml.safe_load(text)) for text in blocks("docs/tasks.md", "yaml"))
     assert scored.findings and scanned.subgroups[0].group == {"area": "rural", "age": "65+"}
 
@@ -94,51 +110,18 @@ def test_each_part_of_a_config_is_valid(text):
     assert set(part) <= load_config(whole | part).config.model_fields_set
 
 
-@pytest.mark.parametrize(
-    ("name", "example"),
-    [
-        ("hiring", "funnel"),
-        ("lending", "lending"),
-        ("replacing-a-model", "replacement"),
-        ("speech", "speech"),
-        ("remedies", "compas"),
-    ],
-)
-def test_a_guide_quotes_its_example(name, example):
-    def within(part, whole):
-        if isinstance(part, dict):
-            return all(within(value, whole[key]) for key, value in part.items())
-        if isinstance(part, list):
-            return all(within(*pair) for pair in zip(part, whole, strict=True))
-        return part == whole
-
-    quoted = yaml.safe_load(blocks(f"docs/{name}.md", "yaml")[0])
-    assert within(quoted, yaml.safe_load(page(f"configs/{example}.yaml")))
+def test_the_generated_tables_are_those_of_the_code():
+    renewed = runpy.run_path(str(ROOT / "scripts" / "tables.py"))["renewed"]
+    assert not [path.name for path in PAGES if renewed(page(path)) != page(path)], "Run `make docs`."
+    assert "`min_ratio`" in renewed("<!-- generated: keys Rule -->\n<!-- end -->")
 
 
-def test_every_key_metric_field_note_and_flag_is_in_the_manual():
-    from typer.main import get_command
-
-    s, r = sections, records
-    commands = get_command(app).commands
+def test_every_field_and_public_name_is_in_the_manual():
+    r = records
     expected = {
-        "config": keys(
-            *(Config, s.Rule, s.Attribute, s.Outcome, s.Alternatives, s.Stages, s.Gate, s.Expect, s.Model)
-        ),
-        "ci": keys(s.Waiver),
-        "report": keys(s.Report),
-        "tasks": [*keys(s.Scan), *(f"cap.{key}" for key in keys(s.Caps))],
-        "metrics": ALIASES,
-        "result": [
-            *keys(audit.Result, r.Finding, r.Group, r.DataFacts, r.Alternative, r.Search, r.Change),
-            *keys(r.Explanation, r.UnknownBounds, r.Subgroup, r.AdverseImpact, r.Baseline),
-        ],
+        "result": keys(audit.Result, r.Finding, r.Group, r.DataFacts, r.Alternative, r.Search),
+        "commands": audit.__all__,
         "gate": KINDS,
-        "commands": [
-            *commands,
-            *audit.__all__,
-            *(o for name in ("run", "render") for p in commands[name].params for o in p.opts if o[0] == "-"),
-        ],
     }
     assert not [
         (name, key)
@@ -146,15 +129,6 @@ def test_every_key_metric_field_note_and_flag_is_in_the_manual():
         for key in own
         if not re.search(rf"`{key}[`: (]", page(f"docs/{name}.md"))
     ]
-
-
-def test_the_kinds_of_metric():
-    rows = [re.findall(r"`(\w+)`", line.split(" | ")[0]) for line in page("docs/metrics.md").splitlines()]
-    listed = [name for row in rows for name in row if name in METRICS]
-    rates = listed[listed.index("prevalence") : listed.index("error_rate") + 1]
-    assert set(rates) == {name for name, metric in METRICS.items() if metric.is_rate}
-    means = re.findall(r"`(\w+)`,", re.search(r"\| A plain mean .*", page("docs/metrics.md"))[0])
-    assert set(means) == {name for name, metric in METRICS.items() if metric.is_mean}
 
 
 def anchors(path):

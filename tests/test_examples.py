@@ -2,6 +2,7 @@
 
 import re
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -165,12 +166,18 @@ def is_part_of(excerpt, whole):
     return excerpt == whole
 
 
-@pytest.mark.parametrize("page", ["hiring", "lending", "replacing-a-model", "speech", "remedies"])
-def test_a_page_quotes_its_example_and_its_leading_figures(page):
+@pytest.mark.parametrize(
+    ("page", "place"),
+    [
+        *((page, 0) for page in ("hiring", "pay", "rankings", "replacing-a-model", "remedies")),
+        *product(("lending", "speech"), (0, 1)),
+    ],
+)
+def test_a_page_quotes_its_example_and_its_leading_figures(page, place):
     text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
-    name = re.search(r"configs/(\w+)\.yaml.*# exit 1", text)[1]
-    excerpt = yaml.safe_load(re.search(r"```yaml\n(.*?)```", text, re.DOTALL)[1])
+    name = re.findall(r"configs/(\w+)\.yaml.*# exit 1", text)[place]
+    excerpt = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)[place])
     assert is_part_of(excerpt, yaml.safe_load((CONFIGS / f"{name}.yaml").read_text(encoding="utf-8")))
     result = example(name)
-    figures = re.findall(r"[\d.]+%", result.headline) or [f"{result.findings[-1].value:.2f}"]
+    figures = re.findall(r"[\d.]+%|£[\d.]*\d", result.headline) or [f"{result.findings[-1].value:.2f}"]
     assert result.verdict == "fail" and all(figure in text for figure in figures)

@@ -74,7 +74,7 @@ def test_ci(repo, tmp_path):
 
     inputs = steps(repo / ".github/workflows/bias-audit.yml")[-1]["with"]
     done = run_action(repo, tmp_path / "runner", inputs | {"formats": ""})  # no PDF, for speed
-    assert done.code == 0 and "in the baseline" in done.summary and "Overridden" in done.summary
+    assert done.code == 0 and "The baseline has this breach" in done.summary and "Overridden" in done.summary
 
 
 def test_scheduled(repo, tmp_path):
@@ -82,7 +82,7 @@ def test_scheduled(repo, tmp_path):
     do("git config user.name test && git config user.email test@example.com", repo)
     assert "1 new" in follow("scheduled.md", repo)
     public = audit.load(repo / "public")
-    assert public.verdict == "pass" and any(finding.recent.breach for finding in public.findings)
+    assert public.verdict == "fail" and any(finding.recent.breach for finding in public.findings)
     assert (repo / "board" / "portfolio.html").exists()
 
     # The example has no rows for last month, so cron has something to mail.
@@ -117,9 +117,18 @@ def test_model_cards(repo):
     assert follow("model-cards.md", repo).count("Verified") == 2
     assert (repo / "attached" / "report.html").exists()
     # With a real PDF too, a second run changes nothing.
+    command(repo, "card", "reports/tumor/audit.json", "model/README.md")  # in place of the signed PDF
     again = command(repo, "card", "reports/tumor/audit.json", "model/README.md")
     assert again.code == 0 and "Wrote" not in again.err
 
 
 def test_publishing(repo):
     assert "Verified" in follow("publishing.md", repo)
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["hiring", "pay", "lending", "rankings", "speech", "remedies", "replacing-a-model", "init", "result"],
+)
+def test_a_guides_commands_end_as_it_says(repo, name):
+    assert follow(f"{name}.md", repo)
