@@ -21,7 +21,7 @@ from tests.support import command
 from tests.verify.test_recompute import edited
 
 STORED = Path(__file__).parent / "stored"
-FIRST, SECOND = STORED / "format-1", STORED / "format-1-0.2.0"
+FIRST, SECOND, THIRD = (STORED / name for name in ("format-1", "format-1-0.2.0", "format-1-0.3.0"))
 
 
 def holds(now, then):
@@ -90,13 +90,21 @@ def test_a_stored_pdf_still_verifies():
         assert verify(result, FIRST / "binary.csv", None, lambda _step: None) == []
 
 
-@pytest.mark.parametrize(("report", "data"), [("funnel.pdf", "funnel.csv"), ("public.pdf", "hiring.csv")])
-def test_the_second_releases_pdfs_still_verify(report, data):
-    done = command(SECOND, "verify", report, "--data", data)
+@pytest.mark.parametrize(
+    ("release", "report", "data"),
+    [
+        (SECOND, "funnel.pdf", "funnel.csv"),
+        (SECOND, "public.pdf", "hiring.csv"),
+        (THIRD, "prompts.pdf", "prompts.csv"),
+    ],
+    ids=["funnel", "public", "prompts"],
+)
+def test_the_later_releases_pdfs_still_verify(release, report, data):
+    done = command(release, "verify", report, "--data", data)
     assert done.code == 0 and "Verified" in done.out, done.err
 
 
-@pytest.mark.parametrize("release", [FIRST, SECOND], ids=lambda path: path.name)
+@pytest.mark.parametrize("release", [FIRST, SECOND, THIRD], ids=lambda path: path.name)
 def test_a_stored_history_is_continued(tmp_path, release):
     shutil.copytree(release / "history", tmp_path / "history")
     config = {"extends": str(CONFIGS / "monthly.yaml"), "name": "monthly", "history": "history", "data": {}}
