@@ -107,7 +107,7 @@ def test_review_lists_who_falls_furthest_short_and_no_report_names_them(tmp_path
 
 def test_the_report_says_what_closing_the_gap_would_cost(tmp_path):
     audit.write(run(tmp_path, *staff("higher")), tmp_path, ["html"])
-    assert "would cost $240.00 in pay, for 40 cases" in (tmp_path / "report.html").read_text(
+    assert "$6.00 in pay for each of 40 cases, or $240.00" in (tmp_path / "report.html").read_text(
         "utf-8"
     )  # 40 × 5 + 40
 

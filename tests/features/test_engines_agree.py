@@ -8,6 +8,8 @@ from tests.stats.test_adjusted import FACTORS, staff
 from tests.stats.test_lists import lists
 from tests.stats.test_pairs import pairs
 
+pytestmark = pytest.mark.slow
+
 A = {"attributes": {"g": {"reference": "a"}}}
 PAY = {"column": "x", "better": "higher"}
 ADJUSTED = [

@@ -18,6 +18,8 @@ from audit.publish.edition import public_edition
 from audit.result import to_json
 from tests.helpers import run
 
+pytestmark = pytest.mark.slow
+
 RULE = {"metric": "selection_rate", "min_ratio": 0.8}
 BY_G = {"attributes": ["g"], "data": {"count": "n"}}
 PRICE = {"outcomes": {"x": {"column": "x", "better": "lower"}}}

@@ -14,6 +14,8 @@ from tests.helpers import CONFIGS, cli, run, selections
 from tests.report.results import LONG_NAMES, RESULTS, audited
 from tests.support import PARITY
 
+pytestmark = pytest.mark.slow
+
 
 def pdf_of(result):
     return pypdf.PdfReader(io.BytesIO(render(result, ["pdf"])["report.pdf"]))
@@ -43,7 +45,6 @@ def test_page_one_answers_and_the_file_is_fit_for_an_archive():
     assert digest in text_of(pdf.pages[-1])
 
 
-@pytest.mark.slow
 def test_render_gives_the_bytes_of_the_run_in_another_process(tmp_path):
     audit.write(RESULTS["monthly"](), tmp_path)
     (tmp_path / "matplotlibrc").write_text("lines.scale_dashes: False\npath.sketch: (1, 100, 2)\nsvg.id: own")
@@ -52,7 +53,6 @@ def test_render_gives_the_bytes_of_the_run_in_another_process(tmp_path):
         assert (tmp_path / "again" / name).read_bytes() == (tmp_path / name).read_bytes()
 
 
-@pytest.mark.slow
 def test_long_lists_are_cut_worst_first_and_say_so():
     result = audited(LONG_NAMES[:33], 10_000, rules=[{"metric": "recall", "min_ratio": 0.8}])
     text = " ".join(map(text_of, pdf_of(result).pages))

@@ -13,6 +13,8 @@ from sklearn.metrics import mean_absolute_error, r2_score, recall_score, roc_auc
 import audit
 from tests.helpers import group
 
+pytestmark = pytest.mark.slow
+
 SEX, RACE, SCORE = "Sex (self-reported)", 'ra"ce`s', "risk.score %"
 TYPES = {
     "id": "bigint",
@@ -149,7 +151,6 @@ def test_everything_at_once():
     assert figures(result, "recall", "auc") == pytest.approx(expected)
 
 
-@pytest.mark.slow
 def test_many_scores():
     result, rows = local("many scores"), tables("many scores")[0].dropna(subset=SCORE)
     men = rows[rows[SEX] == "M"].dropna(subset="select")

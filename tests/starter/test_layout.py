@@ -31,6 +31,8 @@ from tests.starter.support import (
     written,
 )
 
+pytestmark = pytest.mark.slow
+
 PEOPLE = pd.DataFrame({"sex": SEX, "race": RACE, "hired": DECISION})
 SCORED = pd.DataFrame({"entity_id": range(N), "sex": SEX, "label": TRUTH})
 

@@ -11,6 +11,8 @@ from audit.result import to_json
 from tests.support import PARITY, audited, command
 from tests.verify.test_recompute import of_release
 
+pytestmark = pytest.mark.slow
+
 SELECTED = {"A": 60, "B": 30}
 
 

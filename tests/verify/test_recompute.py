@@ -12,6 +12,8 @@ from audit.result import to_json
 from tests.helpers import CONFIGS, expand, lay_out, run
 from tests.support import PARITY, WAIVER, at, audited, command, gate, of_100
 
+pytestmark = pytest.mark.slow
+
 DATED = "g,p,d\n" + "".join(f"{g},{p},2026-01-10 *20\n" for g in "AB" for p in "01")
 DATED += "A,1,2026-02-10 *40\nB,0,2026-02-10 *40"
 

@@ -14,6 +14,8 @@ import audit
 from tests.helpers import CONFIGS
 from tests.support import command
 
+pytestmark = pytest.mark.slow
+
 DATA = ("--data", CONFIGS / "data" / "tumor.csv")
 
 
@@ -51,7 +53,6 @@ def verify(folder, *options):
     return command(folder, "verify", "report.pdf", *options)
 
 
-@pytest.mark.slow
 def test_verify_says_who_signed_and_holds_it_to_the_trusted_certificate(folder, monkeypatch):
     assert verify(folder, "--trust", "a.pem").code == 1
     assert sign(folder, "a").code == 0
@@ -64,7 +65,6 @@ def test_verify_says_who_signed_and_holds_it_to_the_trusted_certificate(folder, 
     assert both.code == 0 and "Team a and Team locked" in both.out
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("signed_again", [False, True])
 def test_a_change_after_signing_is_found(folder, signed_again):
     sign(folder, "a")
