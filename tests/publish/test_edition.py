@@ -206,7 +206,9 @@ def test_an_edited_edition_does_not_verify(tmp_path, path, value):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(set(STORED.glob("*/*.json")) - {STORED_EDITION}), ids=lambda path: path.stem
+    "path",
+    sorted(set(STORED.glob("*/*.json")) - set(STORED.glob("*/public.json"))),
+    ids=lambda path: path.stem,
 )
 def test_a_stored_result_has_an_edition(path):
     result = audit.load(path)
