@@ -126,3 +126,10 @@ def test_review_says_what_it_needs(tmp_path, lacking, told):
     lay_out(tmp_path, rows, {key: value for key, value in config.items() if key != lacking})
     done = command(tmp_path, "review", "config.yaml")
     assert done.code == 2 and told in done.err
+
+
+def test_empty_rows_are_not_people_without_a_bonus(tmp_path):
+    (tmp_path / "staff.csv").write_text("sex,bonus\nF,10\nF,\nM,5\nM,5\n,\n,\n")
+    config = {"attributes": ["sex"], "outcomes": {"got": {"column": "bonus", "receipt": "share"}}}
+    result = audit.run(config, tmp_path / "staff.csv")
+    assert (result.data.rows, result.overall.metrics["got"].value) == (4, 75)

@@ -104,7 +104,9 @@ def _may_hold_no_rows(rows: Rows, cells: Cells) -> bool:
     """Whether some cell looks like an empty row or a repeated header in every key that it has."""
     names = {"", *rows.source.relation.columns}
     suspect = np.ones(len(cells), bool)
-    for key in (*rows.keys.values(), *(key for key in rows.common if key not in ("period", "excluded"))):
+    # Having an outcome tells nothing: under `receipt: share`, an empty cell is an amount of 0.
+    telling = [key for key in rows.common if key not in ("period", "excluded") and not key.endswith("_has")]
+    for key in (*rows.keys.values(), *telling):
         suspect &= cells.recode(key, lambda text: fold(text.lstrip(UNPARSED)) in names) != 0
     return bool(suspect.any())
 
