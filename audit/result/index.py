@@ -64,6 +64,11 @@ def group_tables(result: Result) -> Iterator[GroupTable]:
         yield GroupTable("period", period.groups, period=period.period)
 
 
+def family_of(finding: Finding) -> tuple[object, ...]:
+    """One limit on one group, in whatever segment or stage."""
+    return limit_of(finding), key(finding.group)
+
+
 class Index:
     def __init__(self, result: Result) -> None:
         self.result = result
@@ -100,12 +105,11 @@ class Index:
 
     @cached_property
     def _families(self) -> dict[tuple[object, ...], list[Finding]]:
-        families = grouped(self.result.findings, lambda finding: (limit_of(finding), key(finding.group)))
-        return {(limit_of(own[0]), key(own[0].group)): own for own in families}
+        return {family_of(own[0]): own for own in grouped(self.result.findings, family_of)}
 
     def in_every_scope(self, finding: Finding) -> list[Finding]:
         """The same limit on the same group: in the whole, and in each segment and stage."""
-        return self._families.get((limit_of(finding), key(finding.group)), [])
+        return self._families.get(family_of(finding), [])
 
     @cached_property
     def _by_period(self) -> dict[str, dict[str, Finding]]:

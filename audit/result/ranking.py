@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from audit.result.index import Index, check_of, key, limit_of
+from audit.result.index import Index, check_of, family_of, key
 from audit.result.model import Result
 from audit.result.records import PARITY, Finding, Stratum
 
@@ -200,7 +200,7 @@ class Ranking:
         if not wide.breach:
             return wide
         if wide.id not in self._sources:
-            narrow = [other for other in self._clear[_family(wide)] if self._accounts_for(other, wide)]
+            narrow = [other for other in self._clear[family_of(wide)] if self._accounts_for(other, wide)]
             self._sources[wide.id] = max(
                 narrow, key=lambda f: (bool(f.segment), bool(f.stage), f.excess), default=wide
             )
@@ -212,12 +212,12 @@ class Ranking:
         found: dict[object, list[Finding]] = defaultdict(list)
         for finding in self.result.findings:
             if finding.breach and is_clear(finding):
-                found[_family(finding)].append(finding)
+                found[family_of(finding)].append(finding)
         return found
 
     @cached_property
     def _pooled(self) -> dict[object, Finding]:
-        return {(_family(f), f.stage): f for f in self.result.findings if f.breach and not f.segment}
+        return {(family_of(f), f.stage): f for f in self.result.findings if f.breach and not f.segment}
 
     @cached_property
     def _sides(self) -> dict[object, Counter[int]]:
@@ -243,7 +243,7 @@ class Ranking:
         """For a gap that most segments have, the breach of all the rows. Else the finding itself."""
         if not finding.segment or self._is_local(finding):
             return finding
-        pooled = self._pooled.get((_family(finding), finding.stage))
+        pooled = self._pooled.get((family_of(finding), finding.stage))
         return pooled if pooled and _is_alike(pooled, finding) else finding
 
     def _is_local(self, finding: Finding) -> bool:
@@ -265,12 +265,8 @@ class Ranking:
         return is_other_kind and self._is_local(narrow)
 
 
-def _family(finding: Finding) -> tuple[object, ...]:
-    return limit_of(finding), key(finding.group)
-
-
 def _peers(finding: Finding) -> tuple[object, ...]:
-    return *_family(finding), finding.stage, frozenset(finding.segment or ())
+    return *family_of(finding), finding.stage, frozenset(finding.segment or ())
 
 
 def _is_alike(one: Finding, other: Finding) -> bool:
